@@ -1,0 +1,229 @@
+import { isUtf8 } from "node:buffer";
+import { LIMITS } from "../limits.ts";
+import { Flaw, findFlaw, type Json, type JsonObject, newObject, SpeltNumber } from "./value.ts";
+
+export class JsonError extends Error {}
+
+const DUPLICATE_KEY = new Flaw("an object has a duplicate key");
+const TOO_DEEP = new Flaw(`values are nested deeper than ${LIMITS.nesting} levels`);
+
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const MINUS = 0x2d;
+const ZERO = 0x30;
+const NINE = 0x39;
+const COLON = 0x3a;
+const OPEN_LIST = 0x5b;
+const BACKSLASH = 0x5c;
+const CLOSE_LIST = 0x5d;
+const OPEN_OBJECT = 0x7b;
+const CLOSE_OBJECT = 0x7d;
+const END = -1;
+
+/** A double keeps any decimal of this many digits. */
+const EXACT_DIGITS = 15;
+const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
+
+/** 1 for the bytes that stand for themselves in a string: ASCII other than controls, quote and backslash. */
+const PLAIN = new Uint8Array(256).fill(1, 0x20, 0x80);
+PLAIN[QUOTE] = PLAIN[BACKSLASH] = 0;
+
+/** Keys seen before, by a hash of their bytes. V8 stores a property far faster under a string that it already knows. */
+const knownKeys: { name: string; bytes: Uint8Array }[] = new Array(1024).fill({ name: "", bytes: new Uint8Array() });
+const LONGEST_KNOWN_KEY = 32;
+
+/**
+ * Reads strict JSON in one pass over UTF-8 bytes. Unlike `JSON.parse` it keeps the spelling of numbers, notices
+ * duplicate keys, bounds nesting, and gives the same answer on every runtime.
+ */
+export class JsonReader {
+  /** Whether the last value read holds a `Flaw`. */
+  flawed = false;
+  /** The same bytes, one character each, so that an ASCII string is a slice and needs no decoding. */
+  private readonly text: string;
+  private at = 0;
+  private end = 0;
+
+  constructor(readonly bytes: Buffer) {
+    this.text = bytes.toString("latin1");
+  }
+
+  /** Reads the one value between two offsets, or throws a `JsonError`. */
+  read(start = 0, end = this.bytes.length): Json {
+    this.at = start;
+    this.end = end;
+    this.flawed = false;
+    const value = this.value(1);
+    if (this.peek() !== END || this.at > end) this.fail("text follows the value");
+    return value;
+  }
+
+  private fail(problem: string): never {
+    throw new JsonError(this.at >= this.end ? "the text ends too early" : problem);
+  }
+
+  private flaw(flaw: Flaw): Flaw {
+    this.flawed = true;
+    return flaw;
+  }
+
+  /** Skips white space and returns the next byte. */
+  private peek(): number {
+    for (; this.at < this.end; this.at++) {
+      const byte = this.bytes[this.at] as number;
+      if (byte > 0x20 || (byte !== 0x20 && byte !== 0x0a && byte !== 0x0d && byte !== 0x09)) return byte;
+    }
+    return END;
+  }
+
+  private take(byte: number): boolean {
+    if (this.peek() !== byte) return false;
+    this.at++;
+    return true;
+  }
+
+  private value(depth: number): Json {
+    const byte = this.peek();
+    if (byte === QUOTE) return this.string();
+    if (byte === OPEN_OBJECT) return depth > LIMITS.nesting ? this.skipNested() : this.object(depth);
+    if (byte === OPEN_LIST) return depth > LIMITS.nesting ? this.skipNested() : this.list(depth);
+    if (byte === MINUS || (byte >= ZERO && byte <= NINE)) return this.number();
+    if (byte === 0x74) return this.literal("true", true);
+    if (byte === 0x66) return this.literal("false", false);
+    return this.literal("null", null);
+  }
+
+  private literal(word: string, value: Json): Json {
+    if (!this.text.startsWith(word, this.at)) this.fail("expected a value");
+    this.at += word.length;
+    return value;
+  }
+
+  private object(depth: number): JsonObject {
+    const object = newObject();
+    this.at++;
+    if (this.take(CLOSE_OBJECT)) return object;
+    // One bit for each key length so far: a key of a new length cannot be a duplicate, which saves the look-up.
+    let lengths = 0;
+    do {
+      if (this.peek() !== QUOTE) this.fail("expected a key in double quotes");
+      const key = this.key();
+      if (!this.take(COLON)) this.fail("expected a colon after a key");
+      const value = this.value(depth + 1);
+      const bit = 1 << key.length;
+      object[key] = (lengths & bit) !== 0 && key in object ? this.flaw(DUPLICATE_KEY) : value;
+      lengths |= bit;
+    } while (this.take(COMMA));
+    if (!this.take(CLOSE_OBJECT)) this.fail("expected a comma or a closing brace");
+    return object;
+  }
+
+  private list(depth: number): Json[] {
+    const list: Json[] = [];
+    this.at++;
+    if (this.take(CLOSE_LIST)) return list;
+    do list.push(this.value(depth + 1));
+    while (this.take(COMMA));
+    if (!this.take(CLOSE_LIST)) this.fail("expected a comma or a closing bracket");
+    return list;
+  }
+
+  /** Finds the end of a list or object without recursion and without building it. */
+  private skipNested(): Flaw {
+    let open = 0;
+    do {
+      const byte = this.peek();
+      if (byte === END) this.fail("expected a closing bracket");
+      if (byte === QUOTE) this.string();
+      else this.at++;
+      if (byte === OPEN_LIST || byte === OPEN_OBJECT) open++;
+      if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) open--;
+    } while (open > 0);
+    return this.flaw(TOO_DEEP);
+  }
+
+  private key(): string {
+    const { bytes, end } = this;
+    const start = this.at + 1;
+    let at = start;
+    let hash = 0;
+    for (; at < end && PLAIN[bytes[at] as number] === 1; at++) hash = (hash * 31 + (bytes[at] as number)) & 1023;
+    const length = at - start;
+    if (at === end || bytes[at] !== QUOTE || length > LONGEST_KNOWN_KEY) return this.string();
+    this.at = at + 1;
+
+    const known = knownKeys[hash] as (typeof knownKeys)[number];
+    if (known.bytes.length === length) {
+      let same = 0;
+      while (same < length && known.bytes[same] === bytes[start + same]) same++;
+      if (same === length) return known.name;
+    }
+    // Passing through an object gives the engine's own copy of the name, which holds on to none of the input.
+    const name = Object.keys({ [this.text.slice(start, at)]: 0 })[0] as string;
+    knownKeys[hash] = { name, bytes: new Uint8Array(bytes.subarray(start, at)) };
+    return name;
+  }
+
+  private string(): string {
+    const { bytes, end } = this;
+    const start = this.at;
+    let at = start + 1;
+    while (at < end && PLAIN[bytes[at] as number] === 1) at++;
+    if (at === end || bytes[at] !== QUOTE) return this.encodedString(start, at);
+    this.at = at + 1;
+    return this.text.slice(start + 1, at);
+  }
+
+  /** A string with escapes or more than ASCII. A lone string is one thing that `JSON.parse` reads alike everywhere. */
+  private encodedString(start: number, from: number): string {
+    const { bytes, end } = this;
+    let at = from;
+    let allBits = 0;
+    for (; at < end && bytes[at] !== QUOTE; at += bytes[at] === BACKSLASH ? 2 : 1) allBits |= bytes[at] as number;
+    this.at = at;
+    if (at >= end) this.fail("expected a closing quote");
+    const ascii = allBits < 0x80;
+    if (!ascii && !isUtf8(bytes.subarray(start, at))) this.fail("a string is not valid UTF-8");
+    try {
+      const value: string = JSON.parse(ascii ? this.text.slice(start, at + 1) : bytes.toString("utf8", start, at + 1));
+      this.at++;
+      return value;
+    } catch {
+      return this.fail("a string holds a bad escape or a raw control character");
+    }
+  }
+
+  private number(): number | SpeltNumber {
+    const { bytes, end } = this;
+    const start = this.at;
+    let at = start;
+    let whole = 0;
+    for (; at < end && (bytes[at] as number) >= ZERO && (bytes[at] as number) <= NINE; at++) {
+      whole = whole * 10 + ((bytes[at] as number) - ZERO);
+    }
+    const closed = bytes[at] === COMMA || bytes[at] === CLOSE_OBJECT;
+    if (closed && bytes[start] !== ZERO && at - start <= EXACT_DIGITS) {
+      this.at = at;
+      return whole;
+    }
+
+    NUMBER.lastIndex = start;
+    if (!NUMBER.test(this.text)) this.fail("expected a digit");
+    this.at = NUMBER.lastIndex;
+    const text = this.text.slice(start, this.at);
+    const value = Number(text);
+    const exact = Number.isInteger(value)
+      ? Number.isSafeInteger(value) && !/[.eE]/.test(text)
+      : Number.isFinite(value) && (text.length <= EXACT_DIGITS || String(value) === text);
+    return exact ? value : new SpeltNumber(text);
+  }
+}
+
+/** Reads one whole document, and throws a `JsonError` for a flaw too. */
+export function parseJson(source: string | Buffer): Json {
+  if (typeof source === "string" && !source.isWellFormed()) throw new JsonError("the text holds half a character");
+  const reader = new JsonReader(typeof source === "string" ? Buffer.from(source) : source);
+  const value = reader.read();
+  if (reader.flawed) throw new JsonError(findFlaw(value)?.problem);
+  return value;
+}

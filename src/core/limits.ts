@@ -1,0 +1,20 @@
+const MIB = 1024 * 1024;
+
+/** Every bound that input can reach. docs/protocol.md says what happens at each. */
+export const LIMITS = {
+  messageBytes: 16 * MIB,
+  nesting: 64,
+  batch: 1000,
+  stringCharacters: 50_000,
+  nameCharacters: 256,
+  openSessions: 100_000,
+  approvalsPerSession: 1000,
+  approvalCharactersPerSession: 8 * MIB,
+  approvalsInMemory: 10_000,
+  approvalCharactersInMemory: 32 * MIB,
+  trustedCharactersPerSession: 4 * MIB,
+  seenLinksPerMessage: 2000,
+  seenLinksPerSession: 50_000,
+  writtenWordsPerSession: 100_000,
+  historyPerSession: 2000,
+} as const;

@@ -1,0 +1,94 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { JsonError, JsonReader, parseJson } from "../src/core/json/read.ts";
+import { SpeltNumber } from "../src/core/json/value.ts";
+import { canonicalJson, writeJson } from "../src/core/json/write.ts";
+
+const nested = (levels) => "[".repeat(levels) + "]".repeat(levels);
+
+function expectAgreement(text) {
+  const reader = new JsonReader(Buffer.from(text));
+  let expected: unknown;
+  try {
+    expected = JSON.parse(text);
+  } catch {
+    expect(() => reader.read(), text).toThrow(JsonError);
+    return;
+  }
+  const value = reader.read();
+  if (!reader.flawed) expect(JSON.stringify(JSON.parse(writeJson(value))), text).toBe(JSON.stringify(expected));
+}
+
+describe("the reader agrees with JSON.parse", () => {
+  test("on valid documents", () => {
+    fc.assert(fc.property(fc.json({ stringUnit: "grapheme" }), expectAgreement), { numRuns: 2000 });
+  });
+
+  test("on documents with one edit", () => {
+    const piece = fc.constantFrom(...'{}[]",:\\ \n\t0-+.eEu1tfn\u0001é', "");
+    fc.assert(
+      fc.property(fc.json(), fc.nat(), piece, fc.nat(1), (text, place, inserted, removed) => {
+        const at = place % (text.length + 1);
+        expectAgreement(text.slice(0, at) + inserted + text.slice(at + removed));
+      }),
+      { numRuns: 5000 },
+    );
+  });
+
+  test("on any slice of a buffer, whatever surrounds it", () => {
+    const bytes = Buffer.from('{"ab":[123,true,"x\\"y",-1.5e3,null],"c":45}');
+    const outcome = (read) => {
+      try {
+        return JSON.stringify(read());
+      } catch {
+        return "refused";
+      }
+    };
+    for (let start = 0; start < bytes.length; start++) {
+      for (let end = start; end <= bytes.length; end++) {
+        const ours = outcome(() => JSON.parse(writeJson(new JsonReader(bytes).read(start, end))));
+        if (ours !== "refused") expect(ours).toBe(outcome(() => JSON.parse(bytes.toString("utf8", start, end))));
+      }
+    }
+  });
+});
+
+test.each(["5.0", "5e0", "1e999", "1e-999", "9007199254740993", "0.10000000000000000001"])(
+  "%s keeps its spelling",
+  (text) => {
+    expect(parseJson(text)).toEqual(new SpeltNumber(text));
+    expect(writeJson(parseJson(`{"n":${text}}`))).toBe(`{"n":${text}}`);
+  },
+);
+
+test.each(["0", "5", "-5", "98.7", "9007199254740991"])("%s is a plain number", (text) => {
+  expect(parseJson(`{"n":${text}}`).n).toBe(Number(text));
+});
+
+test.each(['{"a":1,"a":1}', '{"a":1,"\\u0061":2}', '[{"x":{"__proto__":1,"__proto__":2}}]', '{"":1,"":null}'])(
+  "%s has a duplicate key",
+  (text) => expect(() => parseJson(text)).toThrow("duplicate key"),
+);
+
+test("keys that JavaScript treats specially are ordinary", () => {
+  const value = parseJson('{"__proto__":{"admin":true},"constructor":1}');
+  expect(Object.keys(value)).toEqual(["__proto__", "constructor"]);
+  expect([value.admin, "toString" in value]).toEqual([undefined, false]);
+});
+
+test("nesting stops at 64 levels", () => {
+  expect(writeJson(parseJson(nested(64)))).toBe(nested(64));
+  expect(() => parseJson(nested(65))).toThrow("nested deeper than 64");
+  expect(() => parseJson(nested(200_000))).toThrow("nested deeper than 64");
+});
+
+test("broken UTF-8 and half characters are refused", () => {
+  expect(() => parseJson(Buffer.from([0x22, 0xc3, 0x22]))).toThrow("not valid UTF-8");
+  expect(() => parseJson('"\ud800"')).toThrow("half a character");
+});
+
+test("canonical text ignores the order of keys and nothing else", () => {
+  expect(canonicalJson(parseJson('{"b":[2,1], "a":{"d":5.0,"c":"\\u0041"}}'))).toBe(
+    '{"a":{"c":"A","d":5.0},"b":[2,1]}',
+  );
+});

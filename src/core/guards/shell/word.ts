@@ -1,0 +1,42 @@
+import type { Assignment, Word, WordPart } from "unbash";
+
+/** What can be known of a word before the shell expands it. */
+export interface ShellWord {
+  /** The word without its quotes. If it is not literal, the text that each of its expansions starts with. */
+  readonly text: string;
+  /** The program receives exactly `text`, but for a leading `~/`. */
+  readonly literal: boolean;
+  /** It may become several words, or none. */
+  readonly many: boolean;
+}
+
+/** Any number of words with any content. */
+export const ANY_WORDS: ShellWord = { text: "", literal: false, many: true };
+
+export function describeWord(word: Word | Assignment): ShellWord {
+  // `~+`, `~-` and `~user` stand for folders that the line itself can choose.
+  if (word.type === "Assignment" || /^~[^/]/.test(word.text)) return ANY_WORDS;
+  const parts: readonly WordPart[] = word.parts ?? [{ ...word, type: "Literal", text: word.text, value: word.value }];
+  let text = "";
+  let literal = true;
+  let many = false;
+  for (const part of parts) {
+    const isQuoted = part.type === "DoubleQuoted";
+    for (const piece of isQuoted ? part.parts : [part]) {
+      if (piece.type === "Literal" || piece.type === "SingleQuoted" || piece.type === "AnsiCQuoted") {
+        if (literal) text += piece.value;
+        continue;
+      }
+      literal = false;
+      if (piece.type === "Glob" || piece.type === "BraceExpansion") many = true;
+      // The shell splits the result at blanks, so later words need not share this one's start.
+      else if (!isQuoted || /^\$\{?@/.test(piece.text)) return ANY_WORDS;
+    }
+  }
+  return { text, literal, many };
+}
+
+/** Whether the shell could turn the word into an option that cannot be told from its text. */
+export function mayHideOption({ text, literal }: ShellWord): boolean {
+  return !literal && (text === "" || (text.startsWith("-") && !/^--[^=]+=/.test(text)));
+}

@@ -1,0 +1,42 @@
+const TIMEOUT_MS = 3000;
+
+/**
+ * Every A and AAAA answer for a host, or none after any failure or 3 s.
+ * Without `servers` ("127.0.0.1:5353") it asks the system's resolver, as the tool will, so /etc/hosts counts.
+ */
+export async function lookUp(host: string, servers?: readonly string[]): Promise<string[]> {
+  let timer: NodeJS.Timeout | undefined;
+  const timeout = new Promise<string[]>((resolve) => {
+    timer = setTimeout(resolve, TIMEOUT_MS, []);
+  });
+  try {
+    return await Promise.race([servers ? askServers(host, servers, timeout) : askSystem(host), timeout]);
+  } catch {
+    return [];
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function askSystem(host: string): Promise<string[]> {
+  const { lookup } = await import("node:dns/promises");
+  return (await lookup(host, { all: true })).map(({ address }) => address);
+}
+
+async function askServers(host: string, servers: readonly string[], timeout: Promise<unknown>): Promise<string[]> {
+  const { Resolver } = await import("node:dns/promises");
+  const resolver = new Resolver({ timeout: TIMEOUT_MS / 3, tries: 2 });
+  resolver.setServers(servers);
+  // An open query would keep the process alive.
+  void timeout.then(() => resolver.cancel());
+  const answers = await Promise.all(
+    [resolver.resolve4(host), resolver.resolve6(host)].map((query) => query.catch(noRecords)),
+  );
+  return answers.flat();
+}
+
+/** Many hosts have only one family. Any other failure may hide a private address, so it fails the whole look-up. */
+function noRecords(error: NodeJS.ErrnoException): string[] {
+  if (error.code === "ENODATA" || error.code === "ENOTFOUND") return [];
+  throw error;
+}

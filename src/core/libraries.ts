@@ -17,6 +17,5 @@ export const cel = once((): typeof import("@marcbachmann/cel-js") => require("@m
 export const unbash = once((): typeof import("unbash") => require("unbash"));
 export const redis = once((): typeof import("@redis/client") => require("@redis/client"));
 export const topLevelDomains = once((): string[] => require("tlds"));
-export const mailParser = once((): typeof import("email-addresses") => require("email-addresses"));
 export const picomatch = once((): typeof import("picomatch") => require("picomatch"));
 export const ipaddr = once((): typeof import("ipaddr.js") => require("ipaddr.js"));

@@ -35,7 +35,10 @@ async function askServers(host: string, servers: readonly string[], timeout: Pro
   return answers.flat();
 }
 
-/** Many hosts have only one family. Any other failure may hide a private address, so it fails the whole look-up. */
+/**
+ * Many hosts have only one family. Any other failure may hide a private address, so it fails the whole look-up.
+ * Deno says ENOTFOUND for no records, and for a server's failure too.
+ */
 function noRecords(error: NodeJS.ErrnoException): string[] {
   if (error.code === "ENODATA" || error.code === "ENOTFOUND") return [];
   throw error;

@@ -44,15 +44,7 @@ export function checkPath(
   const tidied = anchored.map((path) => syntax.resolve(path));
   const realRoots = lists.roots.flatMap((root) => locate(root, files) ?? []);
   const roots = [...new Set([...lists.roots, ...realRoots])];
-  // Windows sends the user's credentials to any server whose share it is asked to look at.
-  const isShare = (path: string): boolean => path.startsWith("\\\\");
-  if (
-    tidied.some(
-      (path) =>
-        isShare(path) && !roots.some((root) => win32.relative(win32.parse(path).root, win32.parse(root).root) === ""),
-    )
-  )
-    return outside();
+  if (files.isWindows && tidied.some((path) => isForeignShare(path, roots))) return outside();
 
   const places = new Set(tidied);
   for (const path of new Set([...anchored, ...tidied])) {
@@ -69,6 +61,12 @@ export function checkPath(
     if (glob !== undefined) return unlisted(`is kept out of reach by the pattern \`${glob}\``);
   }
   return undefined;
+}
+
+/** Windows sends the user's credentials to any server whose share it is asked to look at. */
+function isForeignShare(path: string, roots: readonly string[]): boolean {
+  const volume = (of: string): string => win32.parse(win32.resolve(of)).root.toLowerCase();
+  return path.startsWith("\\\\") && !roots.some((root) => volume(root) === volume(path));
 }
 
 function syntaxOf(files: Files): PlatformPath {

@@ -23,7 +23,11 @@ export interface ShellLine {
   broken?: true;
 }
 
+/** In nodes of the tree, of which a substitution takes five. */
 const MAX_NESTING = 64;
+/** The parser reads the rest of the line again for each of these that is open. */
+const OPENER = /[$<>]\(|\$\{|<</;
+const MAX_OPENERS = 100;
 /** Shells and terminals disagree on these. A carriage return is part of a word to Bash, and Enter to a terminal. */
 const CONTROL_CHARACTER = /[^\P{Cc}\t\n]/u;
 /** Variables that steer the shell or a program have capitals or an underscore, but for zsh's `path` and its kin. */
@@ -34,6 +38,9 @@ const PLAIN_PARAMETER = /^\$\{#?(?:\w+|[?#$@*])(?:(?::?[-+]|##?|%%?|\/\/?)[\w ./
 /** Lists what a Bash line runs and opens. Undefined if it cannot be parsed. */
 export function parseShell(source: string): Omit<ShellLine, "broken"> | undefined {
   if (source.includes("\0")) return undefined;
+  if (source.split(OPENER, MAX_OPENERS + 2).length > MAX_OPENERS + 1) {
+    return { commands: [], unjudged: `more than ${MAX_OPENERS} substitutions and here-documents` };
+  }
   const line: ShellLine = { commands: [] };
   if (CONTROL_CHARACTER.test(source)) line.unjudged = "a control character";
   // Bash joins such lines before it reads them, so the break can hide in the middle of `$(` or any other operator.
@@ -140,7 +147,9 @@ function describeCommand({ name, args, redirects }: Command): SimpleCommand {
 
 function openedFile(redirect: Redirection): ShellRedirect[] {
   if (redirect.type !== "Redirect" || !redirect.target) return [];
-  const { operator, target } = redirect;
-  if (operator.endsWith("&") && /^[\d-]$/.test(target.text)) return [];
-  return [{ target: describeWord(target), writes: operator !== "<" }];
+  const { operator, target, descriptor } = redirect;
+  // A file that is opened for reading and put on descriptor 1 or 2 can be overwritten by way of `>/dev/stdout`.
+  if (operator.endsWith("&") && /^[12-]$/.test(target.text)) return [];
+  const isOutput = descriptor?.type === "FileDescriptor" && (descriptor.value === 1 || descriptor.value === 2);
+  return [{ target: describeWord(target), writes: operator !== "<" || isOutput }];
 }

@@ -16,7 +16,9 @@ export const ANY_WORDS: ShellWord = { text: "", literal: false, many: true };
 export function describeWord(word: Word | Assignment): ShellWord {
   // `~+`, `~-` and `~user` stand for folders that the line itself can choose.
   if (word.type === "Assignment" || /^~[^/]/.test(word.text)) return ANY_WORDS;
-  const parts: readonly WordPart[] = word.parts ?? [{ ...word, type: "Literal", text: word.text, value: word.value }];
+  const parts: readonly WordPart[] = word.parts ?? [
+    { type: "Literal", text: word.text, value: word.value, pos: word.pos, end: word.end },
+  ];
   let text = "";
   let literal = true;
   let many = false;
@@ -33,7 +35,17 @@ export function describeWord(word: Word | Assignment): ShellWord {
       else if (!isQuoted || /^\$\{?@/.test(piece.text)) return ANY_WORDS;
     }
   }
-  return { text, literal, many };
+  // A quoted `~/` must not compare equal to the home folder.
+  if (text.startsWith("~/") && !word.text.startsWith("~")) return { text, literal: false, many };
+  return literal && mayExpand(parts) ? ANY_WORDS : { text, literal, many };
+}
+
+/** A second opinion on a word that the parser calls literal. Bash finds braces and brackets in odd places. */
+function mayExpand(parts: readonly WordPart[]): boolean {
+  const bare = parts.map((part) => (part.type === "Literal" ? part.text.replace(/\\./gs, "_") : "_")).join("");
+  const between = (open: string, close: string): string =>
+    bare.includes(open) ? bare.slice(bare.indexOf(open), bare.lastIndexOf(close) + 1) : "";
+  return /[*?]/.test(bare) || between("[", "]") !== "" || /,|\.\./.test(between("{", "}"));
 }
 
 /** Whether the shell could turn the word into an option that cannot be told from its text. */

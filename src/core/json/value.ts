@@ -61,6 +61,7 @@ export function textsIn(value: Json | undefined, found: string[] = []): string[]
       found.push(key);
       textsIn(value[key], found);
     }
-  } else if (numberValue(value) !== undefined) found.push(String(numberValue(value)));
+  } else if (typeof value === "number") found.push(String(value));
+  else if (value instanceof SpeltNumber) found.push(value.text);
   return found;
 }

@@ -1,0 +1,97 @@
+import { resolve } from "node:path";
+import { checkCommand } from "../guards/command.ts";
+import { checkEmail, parseAddresses } from "../guards/email.ts";
+import type { Objection } from "../guards/objection.ts";
+import { checkPath } from "../guards/path.ts";
+import { checkUrl, normaliseDomain, normaliseOrigin } from "../guards/url.ts";
+import type { Inspection } from "../inspection.ts";
+import type { PolicyDocument, TypeOptions } from "./document.ts";
+import { type Place, PolicyFault } from "./fault.ts";
+import { sessionList } from "./lists.ts";
+
+export interface GuardContext {
+  /** The policy file's folder, which relative roots start from. */
+  readonly folder: string;
+  readonly domains: PolicyDocument["domains"];
+}
+
+export type Guard = (value: string, inspection: Inspection) => Objection | undefined;
+
+const asList = (entries: string[]): string[] => entries;
+const asSet = (entries: string[]): Set<string> => new Set(entries);
+
+/** Binds a type's guard to its lists. Plain types have none. */
+export function compileGuard(options: TypeOptions, place: Place, context: GuardContext): Guard | undefined {
+  switch (options.type) {
+    case "url":
+      return urlGuard(options, place, context);
+    case "email":
+      return emailGuard(options, place);
+    case "path":
+      return pathGuard(options, place, context);
+    case "command":
+      return commandGuard(options, place);
+    default:
+      return undefined;
+  }
+}
+
+export function acceptsAnyHost(options: TypeOptions, context: GuardContext): boolean {
+  return options.type === "url" && [options.domains ?? context.domains].flat().includes("*");
+}
+
+function urlGuard(options: TypeOptions, place: Place, context: GuardContext): Guard {
+  const domains = sessionList(
+    [options.domains ?? context.domains ?? []].flat(),
+    options.domains ? [...place, "domains"] : ["domains"],
+    (entry) => (entry === "*" ? entry : normaliseDomain(entry)),
+    asSet,
+  );
+  const origins = sessionList(options.origins ?? [], [...place, "origins"], normaliseOrigin, asSet);
+  const anyHost = acceptsAnyHost(options, context);
+  if (anyHost && options.resolve === false) {
+    throw new PolicyFault([...place, "resolve"], 'cannot be false with "*", which must know that a host is public');
+  }
+  const subdomains = options.subdomains ?? true;
+  const mustResolve = anyHost || options.resolve === true;
+  return (value, { vars, links }) =>
+    checkUrl(value, { domains: domains(vars), origins: origins(vars), subdomains, anyHost, mustResolve }, links);
+}
+
+function emailGuard(options: TypeOptions, place: Place): Guard {
+  const domains = options.domains && sessionList([options.domains].flat(), [...place, "domains"], mailDomain, asList);
+  const addresses = options.addresses && sessionList(options.addresses, [...place, "addresses"], oneAddress, asList);
+  return (value, { vars }) => checkEmail(value, { domains: domains?.(vars), addresses: addresses?.(vars) });
+}
+
+function mailDomain(entry: string): string {
+  if (entry === "*") throw new Error("to accept any address, leave `domains` out");
+  if (entry.startsWith("*.")) throw new Error("mail domains match exactly; list each one");
+  return normaliseDomain(entry);
+}
+
+function oneAddress(entry: string): string {
+  const [address, ...more] = parseAddresses(entry) ?? [];
+  if (address === undefined || more.length > 0) throw new Error(`\`${entry}\` is not one mail address`);
+  return address;
+}
+
+function pathGuard(options: TypeOptions, place: Place, context: GuardContext): Guard {
+  if (!options.roots) throw new PolicyFault(place, "a path needs `roots`, such as { type: path, roots: [.] }");
+  const root = (entry: string): string => {
+    if (entry.startsWith("~")) throw new Error("`~` is not expanded; write the folder's full path");
+    return resolve(context.folder, entry);
+  };
+  const roots = sessionList(options.roots, [...place, "roots"], root, asList);
+  const except = options.except ?? [];
+  // A missing variable would drop the exception, and so widen what passes.
+  if (except.some((glob) => glob.includes("$vars."))) throw new PolicyFault([...place, "except"], "cannot use `$vars`");
+  return (value, { vars, files }) => checkPath(value, { roots: roots(vars), except }, files);
+}
+
+function commandGuard({ allow }: TypeOptions, place: Place): Guard {
+  if (!allow)
+    throw new PolicyFault(place, "a command needs `allow`, such as { type: command, allow: [ls, git status] }");
+  const lists = { allow };
+  return (value) => checkCommand(value, lists);
+}

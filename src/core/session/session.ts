@@ -1,0 +1,120 @@
+import { parseJson } from "../json/read.ts";
+import { type JsonObject, newObject } from "../json/value.ts";
+import { LIMITS } from "../limits.ts";
+import { detached } from "../text.ts";
+import { Trust } from "../trust/trust.ts";
+import { Approvals } from "./approvals.ts";
+import type { MessageEvent, SessionEvent } from "./events.ts";
+
+const NO_VARS = newObject();
+const REQUESTS_KEPT = 8;
+
+/** What is known of one conversation: the sum of its events. Only a store calls `apply`. */
+export class Session {
+  /** How many commits it reflects. */
+  version = 0;
+  name = "";
+  vars: JsonObject = NO_VARS;
+  allowlist: ReadonlySet<string> | undefined;
+  /** What first tainted it, and what first made it private. Neither ever clears. */
+  taintedBy: string | undefined;
+  privateBy: string | undefined;
+
+  readonly trust = new Trust();
+  readonly seenLinks = new Set<string>();
+  readonly written = new Set<number>();
+  readonly distrusted = new Set<string>();
+  distrustsAll = false;
+
+  readonly approvals = new Approvals();
+  /** For each rate limit, the times of its latest calls, oldest first. */
+  readonly spent = new Map<string, number[]>();
+  /** The latest messages, without their text, and how many there have been. */
+  history: Omit<MessageEvent, "type" | "content">[] = [];
+  messages = 0;
+  /** The user's latest messages, which a judge is shown. */
+  requests: string[] = [];
+
+  apply(events: readonly SessionEvent[]): void {
+    for (const event of events) this.applyOne(event);
+    this.version++;
+  }
+
+  private applyOne(event: SessionEvent): void {
+    switch (event.type) {
+      case "open":
+        this.name = detached(event.name);
+        this.vars = event.vars === "{}" ? NO_VARS : (parseJson(event.vars) as JsonObject);
+        break;
+      case "narrow":
+        this.allowlist = new Set(event.allowlist.filter((tool) => this.allowlist?.has(tool) ?? true).map(detached));
+        break;
+      case "taint":
+        this.taintedBy ??= event.source;
+        break;
+      case "private":
+        this.privateBy ??= event.source;
+        break;
+      case "message":
+        this.addMessage(event);
+        break;
+      case "seen":
+        for (const link of event.links) if (this.seenLinks.size < LIMITS.seenLinksPerSession) this.seenLinks.add(link);
+        break;
+      case "written":
+        // With some of the model's words forgotten, no result could be told from an echo.
+        if (this.written.size + event.prints.length > LIMITS.writtenWordsPerSession) this.distrustsAll = true;
+        else for (const print of event.prints) this.written.add(print);
+        break;
+      case "distrust":
+        if (event.tool === undefined || this.distrusted.size >= LIMITS.historyPerSession) this.distrustsAll = true;
+        else this.distrusted.add(detached(event.tool));
+        break;
+      case "spend": {
+        const times = this.spent.get(event.counter) ?? [];
+        times.push(event.at);
+        this.spent.set(event.counter, times.length > 2 * event.keep ? times.slice(-event.keep) : times);
+        break;
+      }
+      case "ask":
+        this.approvals.ask(event);
+        break;
+      case "settle":
+        this.approvals.settle(event);
+        break;
+      default:
+        throw new Error("the session holds an event that this version of callgate does not know");
+    }
+  }
+
+  private addMessage({ type: _, content = [], ...message }: MessageEvent): void {
+    this.messages++;
+    if (this.history.push(message) > LIMITS.historyPerSession) this.history.shift();
+    for (const grant of content) {
+      this.trust.add(grant);
+      if (message.source === "user") this.requests = [...this.requests.slice(1 - REQUESTS_KEPT), detached(grant.text)];
+    }
+  }
+}
+
+/** The events that carry one session's taint, privacy and memory of the model's own words over to another. */
+export function inherit(from: Session, into?: Session): SessionEvent[] {
+  const events: SessionEvent[] = [];
+  const via = (source: string): string =>
+    source.endsWith(", by way of another session") ? source : `${source}, by way of another session`;
+  if (from.taintedBy !== undefined) events.push({ type: "taint", source: via(from.taintedBy) });
+  if (from.privateBy !== undefined) events.push({ type: "private", source: via(from.privateBy) });
+  const prints = [...from.written].filter((print) => !into?.written.has(print));
+  if (prints.length > 0) events.push({ type: "written", prints });
+  if (from.distrustsAll) events.push({ type: "distrust" });
+  for (const tool of from.distrusted) if (!into?.distrusted.has(tool)) events.push({ type: "distrust", tool });
+  return events;
+}
+
+/** What is assumed of a session whose past is not known. */
+export function assumeTheWorst(cause: string): SessionEvent[] {
+  return [
+    { type: "taint", source: cause },
+    { type: "private", source: cause },
+  ];
+}

@@ -1,0 +1,205 @@
+import type { AuditEntry, AuditLog } from "../audit/entry.ts";
+import type { Call } from "../core/call.ts";
+import type { Outcome } from "../core/decide/decide.ts";
+import type { Request } from "../core/decide/request.ts";
+import { type Decision, denial } from "../core/decision.ts";
+import { andThen, type Eventual, orElse } from "../core/eventual.ts";
+import type { Json } from "../core/json/value.ts";
+import type { Policy } from "../core/policy/policy.ts";
+import type { SettleEvent } from "../core/session/events.ts";
+import type { Observation } from "../core/session/observe.ts";
+import type { Store } from "../store/store.ts";
+import { RequestError } from "./errors.ts";
+import { keyOfApproval, randomId } from "./ids.ts";
+import { reportOn, type SessionReport } from "./inspect.ts";
+import { type OpenParams, open } from "./opening.ts";
+import { report } from "./reporting.ts";
+import { Routing } from "./routing.ts";
+import { LOST_REPORT, Sessions } from "./sessions.ts";
+import { type HeldApproval, NO_SUCH_APPROVAL, pendingIn, settle } from "./settling.ts";
+
+export interface GateOptions {
+  readonly policy: Policy;
+  readonly store: Store;
+  readonly audit?: AuditLog;
+  /** Lets refused calls pass, and says in `wouldBe` what would have happened. */
+  readonly reportOnly?: boolean;
+  readonly onRefusal?: (decision: Decision, call: Call | undefined, session: string | undefined) => void;
+}
+
+/** Without `session`, a message is for the connection's own. */
+interface InSession {
+  readonly session?: string;
+}
+export type TurnParams = InSession & Request;
+export type RouteParams = Omit<TurnParams, "calls"> & { readonly call: Json };
+export type ObserveParams = InSession & Observation;
+
+const UNAUDITED = denial("unavailable", "the audit log cannot be written, so nothing is allowed");
+
+/**
+ * The one entry for every way in: load, decide, fetch what is needed, commit, audit. One gate is one connection.
+ * Methods answer at once where they can. They throw a `RequestError` for the host's faults; those that do not decide
+ * also throw a `StoreError`.
+ */
+export class Gate {
+  /** Replaced when the policy file changes. Sessions carry on. */
+  policy: Policy;
+  private readonly sessions: Sessions;
+
+  constructor(private readonly options: GateOptions) {
+    this.policy = options.policy;
+    this.sessions = new Sessions(options.store);
+  }
+
+  route({ session, call, allowlist, tainted, sources, dryRun, mayRun }: RouteParams): Eventual<Decision> {
+    return andThen(this.routeAll({ session, calls: [call], allowlist, tainted, sources, dryRun, mayRun }), first);
+  }
+
+  routeAll(params: TurnParams): Eventual<readonly Decision[]> {
+    const { sessions, policy } = this;
+    if (params.tainted !== undefined && params.session !== undefined) {
+      const refuse = (): never => {
+        throw new RequestError("`tainted` is valid only without `session`; use markTainted for a named session");
+      };
+      return params.tainted ? andThen(this.reportLost([params.session]), refuse) : refuse();
+    }
+    const key = sessions.keyOf(params.session);
+    const request: Request = this.options.reportOnly ? { ...params, mayRun: "all" } : params;
+    const outcome = sessions.lanes.run(key, () => new Routing(sessions, policy, key, request).run());
+    return andThen(outcome, (decided) => this.announce(decided, params, policy));
+  }
+
+  markTainted({ session, source, content }: InSession & { source?: string; content?: Json }): Eventual<void> {
+    return andThen(this.observe({ session, source: "report", origin: source, content }), ignore);
+  }
+
+  /** Returns whether the session is tainted afterwards. */
+  observe(params: ObserveParams): Eventual<boolean> {
+    const { sessions, policy } = this;
+    const { session, from, tool, origin, content } = params;
+    const fromKey = from === undefined ? undefined : sessions.keyOf(from);
+    return andThen(report(sessions, policy, sessions.keyOf(session), params, fromKey), ({ tainted, taints }) => {
+      const written = taints
+        ? this.audit(session, policy, { event: "taint", tool, source: origin, content })
+        : undefined;
+      return andThen(written, () => tainted);
+    });
+  }
+
+  /**
+   * Taints the sessions of a report that was refused or unreadable; all of the connection's if they cannot be told.
+   * Never fails: what cannot be stored now is stored later.
+   */
+  reportLost(names?: readonly (string | undefined)[]): Eventual<unknown> {
+    const { sessions, policy } = this;
+    const suspects = names?.map((name) => [name, sessions.keyOf(name)] as const) ?? sessions.suspectAll();
+    const work = suspects.map(([name, key]) => {
+      const tainted = (): Eventual<unknown> =>
+        sessions.lanes.run(key, () => {
+          sessions.owe(key, [LOST_REPORT]);
+          return sessions.load(key);
+        });
+      return orElse(() => andThen(tainted(), () => this.audit(name, policy, { event: "taint" })), ignore);
+    });
+    return work.some((step) => step instanceof Promise) ? Promise.all(work) : undefined;
+  }
+
+  /** Returns the session's name. */
+  openSession(params: OpenParams): Eventual<string> {
+    const name = params.session ?? randomId();
+    return andThen(open(this.sessions, name, params), () => name);
+  }
+
+  closeSession({ session }: InSession): Eventual<void> {
+    const { sessions } = this;
+    const key = sessions.keyOf(session);
+    return sessions.lanes.run(key, () => andThen(sessions.load(key), () => sessions.remove(key, session)));
+  }
+
+  inspect({ session }: InSession): Eventual<SessionReport> {
+    const { sessions } = this;
+    const key = sessions.keyOf(session);
+    return sessions.lanes.run(key, () => andThen(sessions.load(key), reportOn));
+  }
+
+  approve({ id, signature }: { id: string; signature?: string }): Eventual<void> {
+    return this.answer({ type: "settle", id, state: "approved", signature });
+  }
+
+  reject({ id }: { id: string }): Eventual<void> {
+    return this.answer({ type: "settle", id, state: "rejected" });
+  }
+
+  /** Over every session of the store, oldest first. */
+  pendingApprovals(): Eventual<HeldApproval[]> {
+    return pendingIn(this.options.store);
+  }
+
+  /** Finishes the work under way. Throws a `StoreError` if some taint could not be stored. */
+  async close(): Promise<void> {
+    try {
+      await this.sessions.close();
+    } finally {
+      await this.options.audit?.close();
+    }
+  }
+
+  private answer(answer: SettleEvent & { state: "approved" | "rejected" }): Eventual<void> {
+    const { policy } = this;
+    const { store } = this.options;
+    const { id, state } = answer;
+    const key = keyOfApproval(id);
+    if (key === undefined) throw new RequestError(NO_SUCH_APPROVAL);
+    return this.sessions.lanes.run(key, () =>
+      andThen(settle(store, policy, key, answer), ({ session, tool, call }) =>
+        // A yes that the log does not show is taken back.
+        this.audit(session, policy, { event: "approval", id, tool, state, call })?.catch(async (error) => {
+          await store.commit(key, [{ type: "settle", id, state: "rejected" }]);
+          throw error;
+        }),
+      ),
+    );
+  }
+
+  /** Logs what was decided, and holds the answer back until the audit log has it. */
+  private announce(
+    outcome: Outcome,
+    { session, dryRun = false }: TurnParams,
+    policy: Policy,
+  ): Eventual<readonly Decision[]> {
+    const { audit, reportOnly, onRefusal } = this.options;
+    const decisions = reportOnly ? outcome.decisions.map(letPass) : outcome.decisions;
+    if (!audit && !onRefusal) return decisions;
+    let written: Promise<void> | undefined;
+    decisions.forEach((decision, index) => {
+      const call = outcome.calls[index];
+      if (!decision.allowed || decision.wouldBe) onRefusal?.(decision, call, session);
+      written = this.audit(session, policy, { event: "decision", call, decision, dryRun });
+    });
+    const taint = dryRun ? undefined : outcome.events.find((event) => event.type === "taint");
+    if (taint) written = this.audit(session, policy, { event: "taint", source: taint.source });
+    const denyAll = (): Decision[] => {
+      onRefusal?.(UNAUDITED, undefined, session);
+      return decisions.map(() => UNAUDITED);
+    };
+    return written ? written.then(() => decisions, denyAll) : decisions;
+  }
+
+  private audit(session: string | undefined, policy: Policy, what: AuditEntry["what"]): Promise<void> | undefined {
+    return this.options.audit?.append({ session: session ?? this.sessions.ownName, policy: policy.hash, what });
+  }
+}
+
+/** A failure of the gate itself is no verdict of the policy, and stands even in report-only mode. */
+function letPass(decision: Decision): Decision {
+  if (decision.allowed || decision.rule === "unavailable") return decision;
+  const { rule, reason } = decision;
+  return { allowed: true, needsApproval: false, rule, reason, wouldBe: decision.needsApproval ? "ask" : "deny" };
+}
+
+function first(decisions: readonly Decision[]): Decision {
+  return decisions[0] as Decision;
+}
+
+function ignore(): undefined {}

@@ -1,0 +1,40 @@
+import { andThen, type Eventual } from "../core/eventual.ts";
+import type { JsonObject } from "../core/json/value.ts";
+import { writeJson } from "../core/json/write.ts";
+import type { SessionEvent } from "../core/session/events.ts";
+import { assumeTheWorst, inherit, type Session } from "../core/session/session.ts";
+import { RequestError } from "./errors.ts";
+import type { Sessions } from "./sessions.ts";
+
+export interface OpenParams {
+  readonly session?: string;
+  readonly allowlist?: readonly string[];
+  readonly vars?: JsonObject;
+  readonly parent?: string;
+  readonly resume?: boolean;
+}
+
+export function open(sessions: Sessions, name: string, params: OpenParams): Eventual<void> {
+  const key = sessions.keyOf(name);
+  const parentKey = params.parent === undefined ? undefined : sessions.keyOf(params.parent);
+
+  const start = (parent: Session | undefined): Eventual<void> => {
+    // These only tighten, so they also apply to a session that is joined.
+    const restrictions: SessionEvent[] = parent ? inherit(parent) : [];
+    for (const allowlist of [parent?.allowlist, params.allowlist]) {
+      if (allowlist) restrictions.push({ type: "narrow", allowlist: [...allowlist] });
+    }
+    const first: SessionEvent = { type: "open", name, vars: writeJson({ ...parent?.vars, ...params.vars }) };
+    const past = params.resume ? assumeTheWorst("being resumed without its earlier state") : [];
+    return andThen(sessions.create(key, [first, ...restrictions, ...past]), (created) => {
+      if (created) return;
+      if (!params.resume) throw new RequestError("the session is open already; pass resume: true to join it");
+      return sessions.add(key, restrictions);
+    });
+  };
+  return sessions.lanes.run(
+    key,
+    () => andThen(parentKey === undefined ? undefined : sessions.load(parentKey), start),
+    parentKey,
+  );
+}

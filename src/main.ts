@@ -1,0 +1,3 @@
+import { run } from "./cli/run.ts";
+
+run(process.argv.slice(2)).then((status) => process.exit(status));

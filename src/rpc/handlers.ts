@@ -1,0 +1,53 @@
+import * as v from "valibot";
+import { ErrorCodes, ResponseError } from "vscode-jsonrpc";
+import { andThen, type Eventual } from "../core/eventual.ts";
+import type { JsonObject } from "../core/json/value.ts";
+import { didYouMean } from "../core/spelling.ts";
+import { plainName } from "../core/text.ts";
+import type { Gate } from "../gate/gate.ts";
+import { METHODS, type MethodName, type ParamsOf, type ResultOf } from "./methods.ts";
+import { decisionJson } from "./replies.ts";
+
+/** Checks a method's params, calls the gate, and returns the result as JSON text. */
+export type Handler = (gate: Gate, params: JsonObject) => Eventual<string>;
+
+const ABORT_EARLY = { abortEarly: true };
+
+function handler<Name extends MethodName>(
+  name: Name,
+  run: (gate: Gate, params: ParamsOf<Name>) => Eventual<ResultOf<Name>>,
+  write: (result: ResultOf<Name>) => string = JSON.stringify,
+): [string, Handler] {
+  const schema = METHODS[name].params;
+  return [
+    name,
+    (gate, params) => {
+      const checked = v.safeParse(schema, params, ABORT_EARLY);
+      if (checked.success) return andThen(run(gate, checked.output as ParamsOf<Name>), write);
+      throw new ResponseError(ErrorCodes.InvalidParams, `${name}: ${explain(checked.issues[0], schema.entries)}`);
+    },
+  ];
+}
+
+function explain(issue: v.BaseIssue<unknown>, entries: object): string {
+  const key = plainName(String(issue.path?.[0]?.key));
+  if (issue.expected === "never") return `unknown param \`${key}\`${didYouMean(key, Object.keys(entries))}`;
+  if (issue.input === undefined) return `param \`${key}\` is missing`;
+  // Valibot's own messages quote the value.
+  const problem = issue.message.startsWith("Invalid") ? `expected ${issue.expected}` : issue.message;
+  return `param \`${v.getDotPath(issue)}\`: ${problem}`;
+}
+
+const nothing = (): Record<string, never> => ({});
+
+export const HANDLERS: ReadonlyMap<string, Handler> = new Map([
+  handler("route", (gate, params) => gate.route(params), decisionJson),
+  handler("routeAll", (gate, params) => andThen(gate.routeAll(params), (decisions) => ({ decisions }))),
+  handler("markTainted", (gate, params) => andThen(gate.markTainted(params), () => ({ tainted: true as const }))),
+  handler("observe", (gate, params) => andThen(gate.observe(params), (tainted) => ({ tainted }))),
+  handler("openSession", (gate, params) => andThen(gate.openSession(params), (session) => ({ session }))),
+  handler("closeSession", (gate, params) => andThen(gate.closeSession(params), nothing)),
+  handler("inspect", (gate, params) => gate.inspect(params)),
+  handler("approve", (gate, params) => andThen(gate.approve(params), nothing)),
+  handler("reject", (gate, params) => andThen(gate.reject(params), nothing)),
+]);

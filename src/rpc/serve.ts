@@ -1,0 +1,132 @@
+import type { Readable, Writable } from "node:stream";
+import { ErrorCodes } from "vscode-jsonrpc";
+import type { JsonReader } from "../core/json/read.ts";
+import type { Gate } from "../gate/gate.ts";
+import { Dispatcher, type Reply } from "./dispatcher.ts";
+import { Framer, type FrameSink } from "./framer.ts";
+
+/** Input pauses while this many requests, or bytes of them, wait for a store, a look-up or a judge. */
+const MOST_WAITING = 10_000;
+const MOST_WAITING_BYTES = 64 * 1024 * 1024;
+/** With nobody reading the replies, reports that are on their way still count for this long. */
+const LINGER_MS = 2000;
+
+/** Answers requests until the input ends and every reply is written. */
+export function serve(gate: Gate, input: Readable, output: Writable, log: (line: string) => void): Promise<void> {
+  return new Promise((done) => new Connection(new Dispatcher(gate, log), input, output, log, done).start());
+}
+
+/** A reply that is not ready yet keeps its place until the next write. */
+interface Slot {
+  text: string;
+  overtaken: boolean;
+}
+
+class Connection implements FrameSink {
+  private readonly framer = new Framer(this);
+  /** Replies that are ready, then the ones behind a slot. */
+  private ready = "";
+  private slots: Slot[] = [];
+  private waiting = 0;
+  private waitingBytes = 0;
+  private scheduled = false;
+  private ended = false;
+  private unheard = false;
+
+  constructor(
+    private readonly dispatcher: Dispatcher,
+    private readonly input: Readable,
+    private readonly output: Writable,
+    private readonly log: (line: string) => void,
+    private readonly done: () => void,
+  ) {}
+
+  start(): void {
+    const { input, output } = this;
+    input.on("data", (chunk: Buffer) => {
+      this.framer.push(chunk);
+      if (this.slots.length === 0) this.flush();
+      else this.flushSoon();
+    });
+    input.on("end", () => this.endInput());
+    input.on("error", () => this.endInput());
+    output.on("drain", () => this.flush());
+    output.on("error", () => {
+      if (this.unheard) return;
+      this.unheard = true;
+      this.log("nothing reads the replies any more; stopping");
+      setTimeout(() => this.endInput(), LINGER_MS);
+      this.flush();
+    });
+  }
+
+  message(reader: JsonReader, start: number, end: number): void {
+    this.send(this.dispatcher.message(reader, start, end), end - start);
+  }
+
+  skipped(problem: string): void {
+    this.send(this.dispatcher.unreadable(ErrorCodes.InvalidRequest, problem, true), 0);
+  }
+
+  private endInput(): void {
+    if (this.ended) return;
+    this.ended = true;
+    this.framer.end();
+    this.flushSoon();
+  }
+
+  private send(reply: Reply, bytes: number): void {
+    if (!(reply instanceof Promise)) {
+      if (this.slots.length === 0) this.ready += this.frame(reply);
+      else this.slots.push({ text: this.frame(reply), overtaken: false });
+      return;
+    }
+    const slot: Slot = { text: "", overtaken: false };
+    this.slots.push(slot);
+    this.waiting++;
+    this.waitingBytes += bytes;
+    reply.then((late) => {
+      this.waiting--;
+      this.waitingBytes -= bytes;
+      if (slot.overtaken) this.ready += this.frame(late);
+      else slot.text = this.frame(late);
+      this.flushSoon();
+    });
+  }
+
+  private frame(reply: string | undefined): string {
+    if (reply === undefined) return "";
+    return this.framer.usesHeaders ? `Content-Length: ${Buffer.byteLength(reply)}\r\n\r\n${reply}` : `${reply}\n`;
+  }
+
+  /** After the promises that are about to settle, so that replies keep their order unless one is really slow. */
+  private flushSoon(): void {
+    if (this.scheduled) return;
+    this.scheduled = true;
+    setImmediate(() => {
+      this.scheduled = false;
+      this.flush();
+    });
+  }
+
+  private flush(): void {
+    const { input, output } = this;
+    let text = this.ready;
+    for (const slot of this.slots) {
+      text += slot.text;
+      slot.overtaken = true;
+    }
+    this.ready = "";
+    if (this.slots.length > 0) this.slots = [];
+
+    if (this.ended && this.waiting === 0) {
+      if (this.unheard) this.done();
+      else output.write(text, () => this.done());
+      return;
+    }
+    if (text !== "" && !this.unheard) output.write(text);
+    const full = output.writableNeedDrain && !this.unheard;
+    if (this.ended || full || this.waiting > MOST_WAITING || this.waitingBytes > MOST_WAITING_BYTES) input.pause();
+    else if (input.isPaused()) input.resume();
+  }
+}

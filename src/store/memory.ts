@@ -1,0 +1,102 @@
+import { LIMITS } from "../core/limits.ts";
+import type { SessionEvent } from "../core/session/events.ts";
+import { Session } from "../core/session/session.ts";
+import { type Store, StoreError } from "./store.ts";
+
+interface Entry {
+  readonly session: Session;
+  usedAt: number;
+}
+
+const SWEEP_EVERY_MS = 60_000;
+
+/** Sessions that live and end with the process. */
+export class MemoryStore implements Store {
+  private readonly entries = new Map<string, Entry>();
+  /** Sessions that hold approvals, by when they first did, and what those approvals add up to. */
+  private readonly holders = new Set<Session>();
+  private approvals = 0;
+  private approvalCharacters = 0;
+  private sweptAt = Date.now();
+
+  /** `idleMs` is asked each time, so that it follows a reloaded policy. */
+  constructor(private readonly idleMs: () => number) {}
+
+  create(key: string, events: readonly SessionEvent[]): boolean {
+    const full = (): boolean => this.entries.size >= LIMITS.openSessions;
+    if (Date.now() - this.sweptAt > (full() ? 1000 : SWEEP_EVERY_MS)) this.sweep();
+    if (this.live(key, Date.now())) return false;
+    if (full()) throw new StoreError(`${LIMITS.openSessions} sessions are open, which is the limit; close some`);
+    this.entries.set(key, { session: new Session(), usedAt: Date.now() });
+    return this.commit(key, events);
+  }
+
+  load(key: string): Session | undefined {
+    const now = Date.now();
+    const entry = this.live(key, now);
+    if (entry) entry.usedAt = now;
+    return entry?.session;
+  }
+
+  commit(key: string, events: readonly SessionEvent[], expectedVersion?: number): boolean {
+    const session = this.entries.get(key)?.session;
+    if (!session || (expectedVersion !== undefined && expectedVersion !== session.version)) return false;
+    this.count(session, -1);
+    session.apply(events);
+    this.count(session, 1);
+    if (session.approvals.size > 0) this.holders.add(session);
+    if (this.isOverBound()) this.lapseApprovals();
+    return true;
+  }
+
+  remove(key: string): void {
+    const session = this.entries.get(key)?.session;
+    if (!session) return;
+    this.count(session, -1);
+    this.holders.delete(session);
+    this.entries.delete(key);
+  }
+
+  all(): Session[] {
+    this.sweep();
+    return Array.from(this.entries.values(), (entry) => entry.session);
+  }
+
+  close(): void {}
+
+  private live(key: string, now: number): Entry | undefined {
+    const entry = this.entries.get(key);
+    if (!entry || now - entry.usedAt < this.idleMs()) return entry;
+    this.remove(key);
+    return undefined;
+  }
+
+  private sweep(): void {
+    this.sweptAt = Date.now();
+    for (const key of this.entries.keys()) this.live(key, this.sweptAt);
+  }
+
+  private count({ approvals }: Session, sign: 1 | -1): void {
+    this.approvals += sign * approvals.size;
+    this.approvalCharacters += sign * approvals.characters;
+  }
+
+  private isOverBound(share = 1): boolean {
+    return (
+      this.approvals > share * LIMITS.approvalsInMemory ||
+      (this.approvals > 1 && this.approvalCharacters > share * LIMITS.approvalCharactersInMemory)
+    );
+  }
+
+  /** Each session in turn gives up its oldest, until there is room for a while. */
+  private lapseApprovals(): void {
+    for (const session of this.holders) {
+      if (!this.isOverBound(0.95)) return;
+      this.count(session, -1);
+      session.approvals.lapseOldest();
+      this.count(session, 1);
+      this.holders.delete(session);
+      if (session.approvals.size > 0) this.holders.add(session);
+    }
+  }
+}

@@ -65,7 +65,13 @@ const schema = fc
   .tuple(schemas(2, recursion), schemas(1, recursion))
   .map(([root, shared]) => JSON.parse(JSON.stringify({ ...root, $defs: { shared } })));
 const many = (one) => fc.array(one, { minLength: 30, maxLength: 30 });
-const secondOpinion = (root) => new Ajv({ strict: false, validateSchema: false, meta: false }).compile(root);
+
+function secondOpinion(root) {
+  const ajv = new Ajv({ strict: false, validateSchema: false, meta: false });
+  // ajv's bookkeeping for `unevaluatedProperties`, which these schemas do not use, throws on some of them.
+  ajv.opts.unevaluated = false;
+  return ajv.compile(root);
+}
 
 test("agrees with ajv on generated schemas and values", () => {
   const seen = new Set();

@@ -41,7 +41,7 @@ test.each([
   ["[a](?=a)[a", "missing closing ]"],
   ["[a](?=a)[a\\]", "missing closing ]"],
   ["(?=a)a\\", "backslash"],
-  ["(?=a)|*", "nothing to repeat"],
+  ["(?=a)|*", "missing argument"],
   ["(?=a)(?i)a", "flags must come first"],
   ["\\h", "invalid escape"],
 ])("%s is refused with its cause", (source, cause) => {

@@ -20,9 +20,7 @@ const SCHEMA_KEYS = [
   ...["inputSchema", "input_schema", "parameters", "parametersJsonSchema", "parameters_json_schema", "schema"],
 ];
 
-/** Entries that the provider runs itself, or that are no tool at all. Their calls never reach the host. */
-const HOSTED_TYPES =
-  /^(web_search|web_fetch|file_search|code_interpreter|code_execution|image_generation|tool_search|mcp)/;
+/** Gemini's and Bedrock's entries that the provider runs itself, or that are no tool at all. */
 const HOSTED_KEYS =
   /^(cache_?point|system_?tool|google_?(search|maps)|code_?execution|url_?context|file_?search|retrieval)/i;
 
@@ -61,7 +59,7 @@ function definitionsIn(entry: unknown, place: string, namespace: string): Found[
   }
   if (entry.jsonrpc !== undefined)
     fail(place, "is a JSON-RPC message without a `result`; save the answer to `tools/list`");
-  if (isHosted(entry)) return [];
+  if (place !== "" && isBuiltIn(entry)) return [];
 
   const name = namespace + nameOf(entry, place);
   const definition: ToolDefinition = { name, schema: schemaOf(entry, place, name) };
@@ -74,9 +72,10 @@ function schemaKeysOf(entry: Keywords): string[] {
   return SCHEMA_KEYS.filter((key) => entry[key] != null);
 }
 
-function isHosted(entry: Keywords): boolean {
+/** A provider's own tool comes without a schema, so there is nothing to import. */
+function isBuiltIn(entry: Keywords): boolean {
   if (schemaKeysOf(entry).length > 0) return false;
-  if (typeof entry.type === "string") return HOSTED_TYPES.test(entry.type);
+  if (typeof entry.type === "string") return entry.type !== "function" && entry.type !== "custom";
   return entry.name === undefined && Object.keys(entry).some((key) => HOSTED_KEYS.test(key));
 }
 
@@ -104,12 +103,7 @@ function impliedSchema(entry: Keywords, place: string, name: string): JsonSchema
   if (entry.type === "custom" || place.endsWith("custom")) {
     return { type: "object", properties: { input: { type: "string" } }, required: ["input"] };
   }
-  if (entry.type !== undefined && entry.type !== "function") {
-    fail(
-      place,
-      `is a built-in tool without a schema; remove it, and declare the \`args\` of \`${name}\` in the policy`,
-    );
-  }
+  // Read as "no arguments", a misspelt key would show only when every call is refused.
   const slip = Object.keys(entry).find(
     (key) => didYouMean(key, SCHEMA_KEYS) && !/^output/i.test(key) && entry[key] != null,
   );

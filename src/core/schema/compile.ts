@@ -1,11 +1,11 @@
 import * as v from "valibot";
-import type { Json } from "../json/value.ts";
+import { isObject, type Json } from "../json/value.ts";
 import { combinationSchemas } from "./combinations.ts";
+import { propertyNamesIn } from "./describe.ts";
 import {
   isKeywords,
   type JsonSchema,
   type Keywords,
-  namesIn,
   partsOf,
   reachable,
   resolve,
@@ -15,9 +15,9 @@ import {
 } from "./document.ts";
 import { memberOf } from "./equality.ts";
 import { every, type Fault, faultIn, passing, rule, type Schema } from "./fault.ts";
-import { checkKeywords } from "./keywords.ts";
+import { type Checked, checkKeywords, hasTypedKeyword } from "./keywords.ts";
 import { compilePattern } from "./pattern.ts";
-import type { IntegerReading, Scope } from "./scope.ts";
+import type { NumberReading, Scope } from "./scope.ts";
 import { typeSchema } from "./types.ts";
 import { unevaluatedSchema } from "./unevaluated.ts";
 import { describeFault, mustEqual } from "./wording.ts";
@@ -32,12 +32,12 @@ export function compileSchema(schema: JsonSchema): Validator {
   const compiler = new Compiler(schema);
   const compiled = compiler.compile(schema, []);
   compiler.refuseLoops();
-  const { integers, memories } = compiler;
-  const declared = new Set([...compiler.nodes.keys()].flatMap(namesIn));
+  const { numbers, memories } = compiler;
+  let declared: Set<string> | undefined;
 
-  const check = (value: Json, byValue: boolean): Fault | undefined => {
-    integers.byValue = byValue;
-    integers.mattered = false;
+  const check = (value: Json, lenient: boolean): Fault | undefined => {
+    numbers.lenient = lenient;
+    numbers.mattered = false;
     try {
       return faultIn(compiled, value);
     } finally {
@@ -47,9 +47,21 @@ export function compileSchema(schema: JsonSchema): Validator {
   return (value) => {
     // `5.0` is no integer here, but it is one to many tools. Under `not`, `if` or `oneOf` the stricter reading could
     // let a value in, so it has to pass on both.
-    const fault = check(value, false) ?? (integers.mattered ? check(value, true) : undefined);
-    return fault && describeFault(fault, declared);
+    const fault = check(value, false) ?? (numbers.mattered ? check(value, true) : undefined);
+    if (!fault) return undefined;
+    declared ??= propertyNamesIn(schema);
+    return describeFault(fault, declared);
   };
+}
+
+function oneOfValues(values: unknown[]): Schema {
+  return passing([[memberOf(values), mustEqual(values)]]);
+}
+
+function needsTypeCheck(schema: Checked): boolean {
+  if (hasTypedKeyword(schema)) return true;
+  const settled = schema.type === "string" && schema.enum?.every((value) => typeof value === "string");
+  return schema.type !== undefined && !settled;
 }
 
 interface Node {
@@ -60,8 +72,8 @@ interface Node {
 }
 
 class Compiler {
-  readonly integers: IntegerReading = { byValue: false, mattered: false };
-  readonly nodes = new Map<Keywords, Node>();
+  readonly numbers: NumberReading = { lenient: false, mattered: false };
+  private readonly nodes = new Map<Keywords, Node>();
   /** What shared schemas have found in the value that is being checked. */
   readonly memories: Map<Json, Fault | undefined>[] = [];
 
@@ -86,9 +98,17 @@ class Compiler {
   private remembering(node: Node): Schema {
     const memory = new Map<Json, Fault | undefined>();
     this.memories.push(memory);
+    let lastScalar: Json = null;
     return rule((value) => {
-      if (!memory.has(value)) memory.set(value, faultIn(node.compiled as Schema, value));
-      return memory.get(value);
+      if (memory.has(value)) return memory.get(value);
+      // All routes to a scalar are taken before the next is looked at, so a long list need not fill the memory.
+      if (!isObject(value) && !Array.isArray(value)) {
+        memory.delete(lastScalar);
+        lastScalar = value;
+      }
+      const fault = faultIn(node.compiled as Schema, value);
+      memory.set(value, fault);
+      return fault;
     });
   }
 
@@ -97,10 +117,9 @@ class Compiler {
     this.refuseRebasing(keywords, path);
     const scope = this.scopeAt(path);
     const parts: Schema[] = [];
-    for (const values of [schema.enum, schema.const === undefined ? undefined : [schema.const]]) {
-      if (values) parts.push(passing([[memberOf(values), mustEqual(values)]]));
-    }
-    parts.push(typeSchema(schema, scope));
+    if (schema.enum) parts.push(oneOfValues(schema.enum));
+    if (schema.const !== undefined) parts.push(oneOfValues([schema.const]));
+    if (needsTypeCheck(schema)) parts.push(typeSchema(schema, scope));
     if (schema.$ref !== undefined) parts.push(this.referenced(schema.$ref, [...path, "$ref"]));
     parts.push(...combinationSchemas(schema, scope));
     if (schema.unevaluatedProperties !== undefined) parts.push(unevaluatedSchema(keywords, scope));
@@ -119,7 +138,7 @@ class Compiler {
   private scopeAt(path: SchemaPath): Scope {
     return {
       root: this.root,
-      integers: this.integers,
+      numbers: this.numbers,
       child: (schema, ...steps) => this.compile(schema, [...path, ...steps]),
       pattern: (source, ...steps) => {
         try {
@@ -152,6 +171,7 @@ class Compiler {
       for (const part of [...partsOf(schema, this.root), schema.not].filter(isKeywords)) visit(part);
       finished.set(schema, true);
     };
-    for (const schema of this.nodes.keys()) visit(schema);
+    // Every loop passes through a schema that was reached twice.
+    for (const [schema, { shared }] of this.nodes) if (shared) visit(schema);
   }
 }

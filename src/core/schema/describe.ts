@@ -1,5 +1,4 @@
 // What a schema says about a tool's arguments. Nothing here throws: faults in a schema are `compileSchema`'s to report.
-import { numberValue } from "../json/value.ts";
 import {
   entriesOf,
   isKeywords,
@@ -15,7 +14,7 @@ import {
 import { TYPES, type TypeName } from "./keywords.ts";
 
 export interface ArgumentSummary {
-  /** Every type that the value may have. `number` covers the integers, so `integer` is listed without it or with all. */
+  /** Every type that the value may have; all seven if it may be anything. Otherwise `number` stands for `integer` too. */
   types: Set<TypeName>;
   /** The `format` of the value or of its items. */
   format?: string;
@@ -23,15 +22,25 @@ export interface ArgumentSummary {
   listed: boolean;
 }
 
-/** `free` holds those of `types` whose values are not all listed. In both, `number` implies `integer`. */
+/** Sets of types, one bit for each. `free` holds those whose values are not all listed. */
 interface Shape {
-  types: readonly TypeName[];
-  free: readonly TypeName[];
+  types: number;
+  free: number;
   format?: string | undefined;
 }
 
-const ANYTHING: Shape = { types: TYPES, free: TYPES };
-const NOTHING: Shape = { types: [], free: [] };
+const BITS: Record<TypeName, number> = {
+  string: 1,
+  integer: 2,
+  number: 2 | 4,
+  boolean: 8,
+  null: 16,
+  array: 32,
+  object: 64,
+};
+const ALL = 127;
+const ANYTHING: Shape = { types: ALL, free: ALL };
+const NOTHING: Shape = { types: 0, free: 0 };
 
 export function topLevelArguments(schema: JsonSchema): Map<string, ArgumentSummary> {
   const shapeOf = folding(schema, ownShape);
@@ -42,8 +51,11 @@ export function topLevelArguments(schema: JsonSchema): Map<string, ArgumentSumma
       if (declares(part)) return shapeOf((part.properties as Keywords)[name]);
       return part.additionalProperties === false && part.patternProperties === undefined ? NOTHING : ANYTHING;
     })(schema);
-    const summary = { types: new Set(types), listed: free.every((type) => type === "null") };
-    if (summary.types.has("number") && types.length < TYPES.length) summary.types.delete("integer");
+    const summary = {
+      types: new Set(TYPES.filter((type) => (types & BITS[type]) === BITS[type])),
+      listed: isListed(free),
+    };
+    if (summary.types.has("number") && types !== ALL) summary.types.delete("integer");
     summaries.set(name, format === undefined ? summary : { ...summary, format });
   }
   return summaries;
@@ -60,43 +72,50 @@ function folding(
     const earlier = known.get(schema);
     if (earlier) return earlier;
     known.set(schema, ANYTHING);
-    const unions = [schema.anyOf, schema.oneOf].filter(Array.isArray);
-    const shape = [
-      own(schema, shapeOf),
-      ...[resolve(root, schema.$ref)?.target, ...listOf(schema.allOf)].map(shapeOf),
-      ...unions.map((alternatives) => alternatives.map(shapeOf).reduce(either, NOTHING)),
-    ].reduce(both);
-    known.set(schema, schema.nullable === true ? either(shape, { types: ["null"], free: [] }) : shape);
+    let shape = own(schema, shapeOf);
+    if (schema.$ref !== undefined) shape = both(shape, shapeOf(resolve(root, schema.$ref)?.target));
+    if (Array.isArray(schema.allOf)) shape = schema.allOf.map(shapeOf).reduce(both, shape);
+    if (Array.isArray(schema.anyOf)) shape = both(shape, schema.anyOf.map(shapeOf).reduce(either, NOTHING));
+    if (Array.isArray(schema.oneOf)) shape = both(shape, schema.oneOf.map(shapeOf).reduce(either, NOTHING));
+    known.set(schema, schema.nullable === true ? either(shape, { types: BITS.null, free: 0 }) : shape);
     return shapeOf(schema);
   };
 }
 
 function ownShape(schema: Keywords, shapeOf: (schema: unknown) => Shape): Shape {
-  const declared: unknown[] = schema.type === undefined ? [...TYPES] : [schema.type].flat();
-  const types = TYPES.filter((type) => declared.includes(type) || (type === "integer" && declared.includes("number")));
-  const tuple = [...listOf(schema.prefixItems), ...listOf(schema.items)];
-  const rest = Array.isArray(schema.items) ? schema.additionalItems : schema.items;
-  const items = [...tuple, rest].map(shapeOf).reduce(either);
-  const listedItems = items.free.every((type) => type === "null");
+  const { type } = schema;
+  const types = type === undefined ? ALL : bitsOf(Array.isArray(type) ? type : [type]);
+  const items = (types & BITS.array) === 0 ? NOTHING : itemsOf(schema).map(shapeOf).reduce(either);
   const format = typeof schema.format === "string" ? schema.format : items.format;
-  const shape = { types, free: types.filter((type) => type !== "array" || !listedItems), format };
+  const shape = { types, free: isListed(items.free) ? types & ~BITS.array : types, format };
   const values = schema.const === undefined ? schema.enum : [schema.const];
-  return Array.isArray(values) ? both(shape, { types: values.flatMap(typesOf), free: [] }) : shape;
+  return Array.isArray(values) ? both(shape, { types: bitsOf(values.map(typeOf)), free: 0 }) : shape;
 }
 
-function typesOf(value: unknown): TypeName[] {
-  if (numberValue(value) !== undefined) return Number.isInteger(value) ? ["integer"] : ["integer", "number"];
-  return [value === null ? "null" : Array.isArray(value) ? "array" : (typeof value as TypeName)];
+/** The schemas of a list's leading items, and then of the rest. */
+function itemsOf({ prefixItems, items, additionalItems }: Keywords): unknown[] {
+  return [...listOf(prefixItems), ...(Array.isArray(items) ? [...items, additionalItems] : [items])];
+}
+
+function isListed(free: number): boolean {
+  return (free & ~BITS.null) === 0;
+}
+
+function bitsOf(types: TypeName[]): number {
+  return types.reduce((bits, type) => bits | BITS[type], 0);
+}
+
+function typeOf(value: unknown): TypeName {
+  if (Number.isInteger(value)) return "integer";
+  return value === null ? "null" : Array.isArray(value) ? "array" : (typeof value as TypeName);
 }
 
 function both(a: Shape, b: Shape): Shape {
-  const common = (key: "types" | "free"): TypeName[] => a[key].filter((type) => b[key].includes(type));
-  return { types: common("types"), free: common("free"), format: a.format ?? b.format };
+  return { types: a.types & b.types, free: a.free & b.free, format: a.format ?? b.format };
 }
 
 function either(a: Shape, b: Shape): Shape {
-  const all = (key: "types" | "free"): TypeName[] => [...new Set([...a[key], ...b[key]])];
-  return { types: all("types"), free: all("free"), format: a.format ?? b.format };
+  return { types: a.types | b.types, free: a.free | b.free, format: a.format ?? b.format };
 }
 
 function topLevelParts(schema: JsonSchema): Keywords[] {

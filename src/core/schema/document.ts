@@ -52,37 +52,33 @@ function percentDecoded(ref: string): string {
   }
 }
 
+/** Keywords that hold a map of subschemas. The others hold one subschema or a list. */
+const NAMING = new Set(["properties", "patternProperties", "dependentSchemas", "dependencies"]);
+const PARTS = new Set(["$ref", "allOf", "anyOf", "oneOf", "if", "then", "else", "dependentSchemas", "dependencies"]);
+const SUBSCHEMAS = new Set([
+  ...PARTS,
+  ...["not", "items", "prefixItems", "additionalItems", "contains"],
+  ...["properties", "patternProperties", "additionalProperties", "unevaluatedProperties", "propertyNames"],
+]);
+
 /** The subschemas that describe the same value as `schema`, as opposed to a member of it or what it must not be. */
 export function partsOf(schema: Keywords, root: JsonSchema): Keywords[] {
-  const dependent = [...entriesOf(schema.dependentSchemas), ...entriesOf(schema.dependencies)].map(([, part]) => part);
-  return [
-    resolve(root, schema.$ref)?.target,
-    ...listOf(schema.allOf),
-    ...listOf(schema.anyOf),
-    ...listOf(schema.oneOf),
-    schema.if,
-    schema.then,
-    schema.else,
-    ...dependent,
-  ].filter(isKeywords);
+  return schemasUnder(PARTS, schema, root);
 }
 
 /** Every subschema that applies to the value or to a member of it. */
 export function subschemasOf(schema: Keywords, root: JsonSchema): Keywords[] {
-  const members = [...entriesOf(schema.properties), ...entriesOf(schema.patternProperties)].map(([, member]) => member);
-  return [
-    ...partsOf(schema, root),
-    ...members,
-    ...listOf(schema.prefixItems),
-    ...listOf(schema.items),
-    schema.items,
-    schema.additionalItems,
-    schema.contains,
-    schema.additionalProperties,
-    schema.unevaluatedProperties,
-    schema.propertyNames,
-    schema.not,
-  ].filter(isKeywords);
+  return schemasUnder(SUBSCHEMAS, schema, root);
+}
+
+function schemasUnder(keywords: Set<string>, schema: Keywords, root: JsonSchema): Keywords[] {
+  let found: unknown[] = [];
+  for (const keyword in schema) {
+    if (!keywords.has(keyword)) continue;
+    const value = keyword === "$ref" ? resolve(root, schema.$ref)?.target : schema[keyword];
+    found = found.concat(NAMING.has(keyword) && isKeywords(value) ? Object.values(value) : value);
+  }
+  return found.filter(isKeywords);
 }
 
 /** `start` and all that `next` leads to, each once. */
@@ -94,10 +90,11 @@ export function reachable(start: unknown, next: (schema: Keywords) => Keywords[]
 
 /** The properties that a schema itself names, by describing or by requiring them. */
 export function namesIn(schema: Keywords): string[] {
-  const dependent = [...entriesOf(schema.dependentRequired), ...entriesOf(schema.dependencies)];
-  return [
-    ...entriesOf(schema.properties).map(([name]) => name),
-    ...listOf(schema.required),
-    ...dependent.flatMap(([name, needs]) => [name, ...listOf(needs)]),
-  ].filter((name) => typeof name === "string");
+  const names = isKeywords(schema.properties) ? Object.keys(schema.properties) : [];
+  const dependent = entriesOf(schema.dependentRequired).concat(entriesOf(schema.dependencies)).flat(2);
+  return names.concat(
+    listOf(schema.required)
+      .concat(dependent)
+      .filter((name) => typeof name === "string"),
+  );
 }

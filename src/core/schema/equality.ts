@@ -22,10 +22,14 @@ export function allDiffer(values: unknown[]): boolean {
   return new Set(values.map(fingerprint)).size === values.length;
 }
 
+function isNested(value: unknown): boolean {
+  return Array.isArray(value) || isKeywords(value);
+}
+
 export function memberOf(values: unknown[]): (value: unknown) => boolean {
-  const isNested = (value: unknown): boolean => Array.isArray(value) || isKeywords(value);
-  const scalars = new Set(values.filter((value) => !isNested(value)));
-  const nested = new Set(values.filter(isNested).map(fingerprint));
+  const members = new Set(values);
+  const nested = values.filter(isNested).map(fingerprint);
   return (value) =>
-    scalars.has(numberValue(value) ?? value) || (nested.size > 0 && isNested(value) && nested.has(fingerprint(value)));
+    members.has(numberValue(value) ?? value) ||
+    (nested.length > 0 && isNested(value) && nested.includes(fingerprint(value)));
 }

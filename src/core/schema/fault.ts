@@ -12,7 +12,7 @@ export interface Fault {
 }
 
 /** A condition, and what to say when it does not hold. */
-export type Test<T> = [holds: (value: T) => boolean, message: string];
+export type Test<T> = [holds: (value: T) => boolean, message: string | ((value: T) => string)];
 
 const FIRST_FAULT = { abortEarly: true };
 
@@ -47,14 +47,17 @@ export function every(schemas: Schema[]): Schema {
   });
 }
 
-/** One schema for several tests, which costs less than a pipe. A test runs only if those before it held. */
+/** One schema for one or more tests, which costs less than a pipe. A test runs only if those before it held. */
 export function passing<T>(tests: Test<T>[]): Schema {
-  const [first] = tests;
-  if (!first) return v.unknown();
-  if (tests.length === 1) return v.custom(first[0] as (value: unknown) => boolean, first[1]);
-  const failed = (value: unknown): Test<T> | undefined => tests.find((test) => !test[0](value as T));
+  const conditions = tests.map(([holds]) => holds) as ((value: unknown) => boolean)[];
   return v.custom(
-    (value) => failed(value) === undefined,
-    (issue) => (failed(issue.input) ?? first)[1],
+    conditions.reduce((earlier, holds) => (value) => earlier(value) && holds(value)),
+    ({ input }) => {
+      // One of them failed, so the last need not run again.
+      let at = 0;
+      while (at < tests.length - 1 && conditions[at]?.(input)) at++;
+      const [, message] = tests[at] as Test<unknown>;
+      return typeof message === "string" ? message : message(input);
+    },
   );
 }

@@ -22,6 +22,12 @@ export interface Checked {
   exclusiveMinimum?: number | boolean;
   exclusiveMaximum?: number | boolean;
   multipleOf?: number;
+  // pydantic writes its own names for bounds that it cannot attach to a plain number, as on a union.
+  ge?: number;
+  gt?: number;
+  le?: number;
+  lt?: number;
+  multiple_of?: number;
   items?: JsonSchema | JsonSchema[];
   prefixItems?: JsonSchema[];
   additionalItems?: JsonSchema;
@@ -60,6 +66,7 @@ const isNames = (value: unknown): boolean => Array.isArray(value) && value.every
 const TEXT: Form = ["a string", (value) => typeof value === "string"];
 const FLAG: Form = ["true or false", (value) => typeof value === "boolean"];
 const NUMBER: Form = ["a number", Number.isFinite];
+const STEP: Form = ["a number above 0", (value) => Number.isFinite(value) && (value as number) > 0];
 const COUNT: Form = ["a whole number, 0 or more", (value) => Number.isInteger(value) && (value as number) >= 0];
 // Draft 4 and OpenAPI 3.0 write `exclusiveMinimum: true` beside `minimum`.
 const EXCLUSIVE: Form = ["a number", (value) => Number.isFinite(value) || typeof value === "boolean"];
@@ -83,7 +90,12 @@ const FORMS: Record<keyof Checked, Form> = {
   maximum: NUMBER,
   exclusiveMinimum: EXCLUSIVE,
   exclusiveMaximum: EXCLUSIVE,
-  multipleOf: ["a number above 0", (value) => Number.isFinite(value) && (value as number) > 0],
+  multipleOf: STEP,
+  ge: NUMBER,
+  gt: NUMBER,
+  le: NUMBER,
+  lt: NUMBER,
+  multiple_of: STEP,
   items: ["a schema or a list of schemas", (value) => isSchema(value) || Array.isArray(value)],
   prefixItems: ["a list of schemas", Array.isArray],
   additionalItems: SCHEMA,
@@ -128,6 +140,26 @@ const ANNOTATIONS = [
   ...["example", "discriminator", "externalDocs", "xml", "propertyOrdering"],
   ...["markdownDescription", "enumDescriptions", "enumNames", "enumTitles", "errorMessage"],
 ];
+
+const FOR_EVERY_TYPE = [
+  "$ref",
+  "type",
+  "nullable",
+  "enum",
+  "const",
+  "allOf",
+  "anyOf",
+  "oneOf",
+  "not",
+  "if",
+  "then",
+  "else",
+];
+
+/** Whether a schema has a keyword that applies to values of one type only, such as `maxLength`. */
+export function hasTypedKeyword(schema: Checked): boolean {
+  return Object.keys(schema).some((keyword) => Object.hasOwn(FORMS, keyword) && !FOR_EVERY_TYPE.includes(keyword));
+}
 
 export function checkKeywords(schema: Keywords, path: SchemaPath): Checked {
   for (const keyword in schema) {

@@ -32,8 +32,13 @@ export function compilePattern(source: string, whole: boolean): (text: string) =
   try {
     const dotMatchesAll = /\(\?[a-z]*s[a-z]*[:)]/.test(source);
     const tokens = (source.match(TOKEN) ?? []).map((token) => translate(token, dotMatchesAll));
-    const backwards = tokens.some((token) => token === "(?=" || token === "(?!");
-    const pattern = RE2JS.compile(backwards ? mirror(tokens) : tokens.join(""), RE2JS.LOOKBEHINDS);
+    const backwards = tokens.some(looksAhead);
+    // As written, so that the pattern is known to be well formed before it is mirrored.
+    const forwards = RE2JS.compile(
+      tokens.map((token) => (looksAhead(token) ? "(?:" : token)).join(""),
+      RE2JS.LOOKBEHINDS,
+    );
+    const pattern = backwards ? RE2JS.compile(mirror(tokens), RE2JS.LOOKBEHINDS) : forwards;
     const test = whole ? pattern.testExact.bind(pattern) : pattern.test.bind(pattern);
     return backwards ? (text) => test([...text.toWellFormed()].reverse().join("")) : test;
   } catch (error) {
@@ -42,6 +47,10 @@ export function compilePattern(source: string, whole: boolean): (text: string) =
       .replace("invalid repeat count", "a repeat can count to 1000 at most (bound a length with `maxLength`)");
     throw new Error(`the pattern \`${source}\` cannot be used: ${cause}`);
   }
+}
+
+function looksAhead(token: string): boolean {
+  return token === "(?=" || token === "(?!";
 }
 
 function translate(token: string, dotMatchesAll: boolean): string {
@@ -85,28 +94,21 @@ function rangesOf(property: RegExp): string {
 
 function mirror(tokens: string[]): string {
   const flags = FLAGS.test(tokens[0] ?? "") ? tokens[0] : "";
-  const outer: { opening: string; terms: string[] }[] = [];
-  let group = { opening: "", terms: [] as string[] };
-  for (const token of tokens.slice(flags ? 1 : 0)) {
-    if (token === "(?<=" || token === "(?<!") throw new Error("it may look ahead or behind, but not both");
-    if (FLAGS.test(token)) throw new Error("with a look-ahead, flags must come first");
-    if (token.startsWith("(")) {
-      outer.push(group);
-      group = { opening: MIRRORED[token] ?? token, terms: [] };
-    } else if (token === ")") {
-      const closed = `${group.opening}${group.terms.reverse().join("")})`;
-      const parent = outer.pop();
-      if (!parent) throw new Error("unexpected )");
-      group = parent;
-      group.terms.push(closed);
-    } else if (REPEAT.test(token)) {
-      const repeated = group.terms.pop() ?? "|";
-      if (repeated === "|") throw new Error(`\`${token}\` has nothing to repeat`);
-      group.terms.push(repeated + token);
-    } else if (token.startsWith("[") && !token.endsWith("]")) throw new Error("missing closing ]");
-    // Wrapped, so that new neighbours do not join into another token, as `}2{` would.
-    else group.terms.push(token === "|" ? token : `(?:${MIRRORED[token] ?? token})`);
-  }
-  if (outer.length > 0) throw new Error("missing closing )");
-  return flags + group.terms.reverse().join("");
+  const rest = tokens.slice(flags ? 1 : 0).values();
+  // Reads up to the end of the current group.
+  const group = (): string => {
+    const terms: string[] = [];
+    for (const token of rest) {
+      if (token === ")") break;
+      if (token === "(?<=" || token === "(?<!") throw new Error("it may look ahead or behind, but not both");
+      if (FLAGS.test(token)) throw new Error("with a look-ahead, flags must come first");
+      const image = MIRRORED[token] ?? token;
+      if (token.startsWith("(")) terms.push(`${image}${group()})`);
+      else if (REPEAT.test(token)) terms.push(terms.pop() + token);
+      // Wrapped, so that new neighbours do not join into another token, as `}2{` would.
+      else terms.push(token === "|" ? token : `(?:${image})`);
+    }
+    return terms.reverse().join("");
+  };
+  return flags + group();
 }

@@ -2,8 +2,10 @@ import * as v from "valibot";
 import { numberValue, SpeltNumber } from "../json/value.ts";
 import { passing, type Schema, type Test } from "./fault.ts";
 import type { Checked } from "./keywords.ts";
-import type { Scope } from "./scope.ts";
+import type { NumberReading, Scope } from "./scope.ts";
 import { counted, mustBe, shortened } from "./wording.ts";
+
+const HUGE = `must be an integer within ±${Number.MAX_SAFE_INTEGER}: parsers would round a larger one`;
 
 export function stringSchema({ minLength, maxLength, pattern }: Checked, scope: Scope): Schema {
   const tests: Test<string>[] = [];
@@ -29,43 +31,48 @@ function characters(text: string): number {
   return count;
 }
 
-export function numberSchema(schema: Checked): Schema {
-  return passing([[(value) => Number.isFinite(numberValue(value)), mustBe(["number"])], ...rangeTests(schema)]);
+export function numberSchema(schema: Checked, { numbers }: Scope): Schema {
+  const isNumber = (value: unknown): boolean =>
+    Number.isFinite(numberValue(value)) || (value instanceof SpeltNumber && passesLeniently(numbers));
+  return passing([[isNumber, mustBe(["number"])], ...rangeTests(schema)]);
 }
 
-export function integerSchema(schema: Checked, { integers }: Scope): Schema {
-  const isInteger = (value: unknown): boolean => {
-    if (Number.isSafeInteger(value)) return true;
-    if (!Number.isInteger(numberValue(value))) return false;
-    integers.mattered = true;
-    return integers.byValue;
-  };
-  const isHuge = (value: unknown): boolean => value instanceof SpeltNumber && /^-?\d+$/.test(value.text);
-  const tooLarge = `must be an integer within ±${Number.MAX_SAFE_INTEGER}: parsers would round a larger one`;
-  return passing([
-    [(value) => !isHuge(value) || isInteger(value), tooLarge],
-    [isInteger, mustBe(["integer"])],
-    ...rangeTests(schema),
-  ]);
+export function integerSchema(schema: Checked, { numbers }: Scope): Schema {
+  const isInteger = (value: unknown): boolean =>
+    Number.isSafeInteger(value) ||
+    (value instanceof SpeltNumber && Math.trunc(value.value) === value.value && passesLeniently(numbers));
+  const message = mustBe(["integer"]);
+  const explain = (value: unknown): string =>
+    value instanceof SpeltNumber && /^-?\d+$/.test(value.text) ? HUGE : message;
+  return passing([[isInteger, explain], ...rangeTests(schema)]);
 }
 
-function rangeTests({ minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf }: Checked): Test<unknown>[] {
+function passesLeniently(numbers: NumberReading): boolean {
+  numbers.mattered = true;
+  return numbers.lenient;
+}
+
+function rangeTests(schema: Checked): Test<unknown>[] {
+  const { minimum, maximum, exclusiveMinimum, exclusiveMaximum } = schema;
   const tests: Test<unknown>[] = [];
-  const add = (bound: unknown, words: string, holds: (value: number, bound: number) => boolean): void => {
-    if (typeof bound !== "number") return;
-    tests.push([(value) => holds(numberValue(value) as number, bound), `must be ${words} ${bound}`]);
+  const add = (bounds: unknown[], words: string, holds: (value: number, bound: number) => boolean): void => {
+    for (const bound of bounds) {
+      if (typeof bound !== "number") continue;
+      tests.push([(value) => holds(numberValue(value) as number, bound), `must be ${words} ${bound}`]);
+    }
   };
-  add(exclusiveMinimum === true ? minimum : exclusiveMinimum, "above", (value, bound) => value > bound);
-  add(exclusiveMaximum === true ? maximum : exclusiveMaximum, "below", (value, bound) => value < bound);
-  add(minimum, "at least", (value, bound) => value >= bound);
-  add(maximum, "at most", (value, bound) => value <= bound);
-  add(multipleOf, "a multiple of", isMultiple);
+  add([exclusiveMinimum === true ? minimum : exclusiveMinimum, schema.gt], "above", (value, bound) => value > bound);
+  add([exclusiveMaximum === true ? maximum : exclusiveMaximum, schema.lt], "below", (value, bound) => value < bound);
+  add([minimum, schema.ge], "at least", (value, bound) => value >= bound);
+  add([maximum, schema.le], "at most", (value, bound) => value <= bound);
+  add([schema.multipleOf, schema.multiple_of], "a multiple of", isMultiple);
   return tests;
 }
 
 /** In decimal, as the numbers were written: in binary, 0.07 is no multiple of 0.01. */
 function isMultiple(value: number, step: number): boolean {
   if (Number.isSafeInteger(value) && Number.isSafeInteger(step)) return value % step === 0;
+  if (!Number.isFinite(value)) return false;
   const [digits, power] = decimal(value);
   const [stepDigits, stepPower] = decimal(step);
   const scale = 10n ** BigInt(Math.abs(power - stepPower));

@@ -17,6 +17,10 @@ export function typeSchema(schema: Checked, scope: Scope): Schema {
 
   // The type is settled first because valibot takes a list, or a `SpeltNumber`, for an object.
   const wrong = v.never(mustBe(types));
+  if (only === "object") {
+    const object = objectSchema(schema, scope);
+    return v.lazy((value) => (isObject(value) ? object : wrong));
+  }
   const pick = (type: TypeName): Schema => (types.includes(type) ? schemaFor(type, schema, scope) : wrong);
   const [object, list, string, boolean] = [pick("object"), pick("array"), pick("string"), pick("boolean")];
   const [number, nothing] = [pick(types.includes("number") ? "number" : "integer"), pick("null")];
@@ -37,7 +41,7 @@ function schemaFor(type: TypeName, schema: Checked, scope: Scope): Schema {
     case "integer":
       return integerSchema(schema, scope);
     case "number":
-      return numberSchema(schema);
+      return numberSchema(schema, scope);
     case "boolean":
       return v.boolean(mustBe([type]));
     case "null":

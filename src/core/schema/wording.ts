@@ -4,7 +4,7 @@ import type { TypeName } from "./keywords.ts";
 
 const LONGEST_LISTING = 300;
 
-export const TYPE_WORDS: Record<TypeName, string> = {
+const TYPE_WORDS: Record<TypeName, string> = {
   string: "a string",
   integer: "an integer, written without a fraction or exponent",
   number: "a finite number",

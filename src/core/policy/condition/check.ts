@@ -20,6 +20,8 @@ export interface CheckedCondition {
   reads: Record<MapName, Set<string> | undefined>;
   /** The arguments that are integers in every tool. */
   integers: Set<string>;
+  /** Whether it has a loop or a `cel.bind`, and so can use one value many times. */
+  repeats: boolean;
 }
 
 const VARIABLES = {
@@ -49,7 +51,7 @@ export function checkCondition(source: string, tools: RuleTool[]): CheckedCondit
   }
   const names = tools.flatMap((tool) => [...(tool.arguments?.keys() ?? [])]);
   const integers = names.filter((name) => typing.typesOf(name)?.join() === "integer");
-  return { tree, reads: typing.reads, integers: new Set(integers) };
+  return { tree, reads: typing.reads, integers: new Set(integers), repeats: typing.repeats };
 }
 
 function parse(environment: Environment, source: string): ASTNode {
@@ -71,6 +73,7 @@ function inWords(message: string): string {
 
 class Typing {
   readonly reads: CheckedCondition["reads"] = { args: new Set(), vars: new Set(), sources: new Set() };
+  repeats = false;
 
   constructor(
     private readonly environment: Environment,
@@ -95,6 +98,7 @@ class Typing {
     const lookUp = lookUpIn(node);
     if (lookUp) return this.lookUp(node, ...lookUp);
     if (node.op === "id") this.variable(node.args, bound);
+    if (node.op === "call" || node.op === "rcall") this.function(node.args[0]);
     if (node.op === "value" && typeof node.args === "number") return "(0)";
     if (node.op === "call" && node.args[0] === "double") return `int(${node.args[1].map(print).join()})`;
     if (node.op === "call" && node.args[0] === "has") return this.presence(node.args[1], bound);
@@ -103,6 +107,7 @@ class Typing {
     }
     if (node.op === "rcall" && (LOOPS.includes(node.args[0]) || node.args[0] === "bind")) {
       const [method, receiver, [name, value]] = node.args;
+      this.repeats = true;
       if (name?.op === "id") {
         if (this.environment.hasVariable(name.args) || name.args.startsWith(standIn(""))) {
           throw new Error(`the name \`${name.args}\` is taken; give the variable of \`${method}\` another`);
@@ -123,6 +128,11 @@ class Typing {
     throw new Error(
       `unknown variable \`${name}\`${advice || `; there are ${known.join(", ")}, and text needs quotes`}`,
     );
+  }
+
+  private function(name: string): void {
+    const known = this.environment.getDefinitions().functions.map((definition) => definition.name);
+    if (!known.includes(name)) throw new Error(`unknown function \`${name}\`${didYouMean(name, known)}`);
   }
 
   private lookUp(node: ASTNode, map: MapName, key: string): string {

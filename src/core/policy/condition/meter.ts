@@ -2,13 +2,21 @@
 // expression is rewritten to pay for its operands before it uses them, and to match with RE2.
 import type { ASTNode, Environment } from "@marcbachmann/cel-js";
 import type { RE2JS } from "re2js";
+import { isObject } from "../../json/value.ts";
 import { re2 } from "../../libraries.ts";
-import { newEnvironment } from "./check.ts";
+import { type CheckedCondition, newEnvironment } from "./check.ts";
 import { LOOPS, printNode } from "./print.ts";
 
 /** The unit is one character read. The prices are rough; they only have to keep the worst case short. */
 const BUDGET = 50_000_000;
-const PRICE = { turn: 1000, member: 50, matchedCharacter: 20, compiledStep: 2000, date: 50_000 };
+export const PRICE = {
+  turnPerCharacter: 50,
+  member: 25,
+  converted: 100,
+  matchedCharacter: 40,
+  compiledStep: 2000,
+  date: 50_000,
+};
 const LONGEST_PARSED = 100;
 const LONGEST_COMPUTED_PATTERN = 500;
 
@@ -41,6 +49,7 @@ export class Meter {
   read(value: unknown): void {
     this.pay(typeof value === "string" || value instanceof Uint8Array ? value.length : PRICE.member * sizeOf(value));
     if (Array.isArray(value) || value instanceof Map) for (const member of value.values()) this.read(member);
+    else if (isObject(value)) this.read(Object.values(value));
   }
 
   matches(text: string, source: string): boolean {
@@ -58,6 +67,7 @@ export class Meter {
 
 function sizeOf(value: unknown): number {
   if (value instanceof Map) return value.size;
+  if (isObject(value)) return Object.keys(value).length;
   return typeof value === "string" || Array.isArray(value) ? value.length : 0;
 }
 
@@ -70,7 +80,7 @@ export function meteredEnvironment(meter: Meter): Environment {
     };
   const hooks: Record<string, (value: unknown, other: unknown) => void> = {
     "read(dyn)": (value) => meter.read(value),
-    "turns(dyn)": (value) => meter.pay(sizeOf(value) * PRICE.turn),
+    "turns(dyn, int)": (value, length) => meter.pay(sizeOf(value) * Number(length) * PRICE.turnPerCharacter),
     "search(dyn, dyn)": (value, other) => meter.pay(sizeOf(value) * sizeOf(other)),
     "date(dyn)": () => meter.pay(PRICE.date),
     "parsed(dyn)": (value) => meter.pay(sizeOf(value) > LONGEST_PARSED ? Infinity : sizeOf(value) ** 3),
@@ -99,8 +109,9 @@ function withMixedArithmetic(environment: Environment): Environment {
   return environment;
 }
 
-export function meteredSource(tree: ASTNode, meter: Meter): string {
-  const read = (node: ASTNode): string => (node.op === "value" ? print(node) : `read(${print(node)})`);
+export function meteredSource({ tree, repeats }: CheckedCondition, meter: Meter): string {
+  // Where nothing repeats, reading is linear in the call, and the plain rule is spared the cost of counting.
+  const read = (node: ASTNode): string => (repeats && node.op !== "value" ? `read(${print(node)})` : print(node));
   const print = (node: ASTNode): string => {
     if (node.op === "call") {
       const [name] = node.args;
@@ -113,8 +124,11 @@ export function meteredSource(tree: ASTNode, meter: Meter): string {
 
     const [name, receiver, [first, ...more]] = node.args;
     if (name === "bind") return printNode(node, print);
-    if (LOOPS.includes(name))
-      return printNode(node, (part) => (part === receiver ? `turns(${print(part)})` : print(part)));
+    if (LOOPS.includes(name)) {
+      // Every turn is paid for in advance, by the length of the loop's text: a turn that fails still takes time.
+      const length = node.end - receiver.end;
+      return printNode(node, (part) => (part === receiver ? `turns(${print(part)}, ${length})` : print(part)));
+    }
     if (!first) return printNode(node, read);
     if (name === "matches") {
       if (first.op === "value") keepPattern(String(first.args), meter);

@@ -1,0 +1,142 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { parseJson } from "../src/core/json/read.ts";
+import { compileCondition } from "../src/core/policy/condition.ts";
+import { topLevelArguments } from "../src/core/schema/describe.ts";
+
+function tool(name, types) {
+  const properties = Object.fromEntries(Object.entries(types).map(([key, type]) => [key, { type }]));
+  return { name, arguments: topLevelArguments({ properties }) };
+}
+
+const PAY = tool("pay", { amount: "number", limit: ["integer", "null"], to: "string", list: "array", meta: "object" });
+const ANY = { name: "any", arguments: undefined };
+
+function run(condition, args, vars = "{}") {
+  return condition({
+    tool: "pay",
+    args: parseJson(args),
+    vars: parseJson(vars),
+    sources: { to: "user" },
+    tainted: true,
+  });
+}
+
+describe.each([
+  ["declared", PAY],
+  ["undeclared", ANY],
+])("with %s arguments", (_, owner) => {
+  test.each([
+    ["args.amount > 100", '{"amount":100.5}', true],
+    ["args.amount > 100", '{"amount":5.0}', false],
+    ["args.amount > 100", '{"amount":1e999}', "error"],
+    ["args.amount > 100", "{}", "error"],
+    ["args.amount / 1000 == 1.5", '{"amount":1500}', true],
+    ["args.amount in [1, 5] && args.amount % 2 == 1", '{"amount":5.0}', true],
+    ["args.limit + 1 == 6 && args.limit * 0.5 == 2.5", '{"limit":5}', true],
+    ["args.limit == vars.n && args.limit in vars.ns", '{"limit":5}', true],
+    ["args.amount == vars.id", '{"amount":9007199254740993}', true],
+    ["args.amount == vars.id", '{"amount":9007199254740992}', false],
+    ["(tainted ? args.amount : 0.5) - (1 - 2) * -3 == 2", '{"amount":5}', true],
+    ["args.limit != null && args.limit > 1", '{"limit":null}', false],
+    ["has(args.limit) && args.limit > 1", "{}", false],
+    ['has(args.meta.a) && "to" in args && !("limit" in args)', '{"meta":{"a":null},"to":""}', true],
+    ['tool == "pay" && sources.to == "user" && !has(sources.amount)', "{}", true],
+    ["args.to != vars.absent", '{"to":"a"}', "error"],
+    ["vars.n", "{}", "error"],
+    [
+      'args.meta.constructor == 1 && args.meta["__proto__"].a == 2',
+      '{"meta":{"constructor":1,"__proto__":{"a":2}}}',
+      true,
+    ],
+    ["has(args.meta.toString) || has(args.meta.a)", '{"meta":{"__proto__":{"a":2}}}', false],
+    ['size(args) == 2 && args.exists(key, key == "constructor")', '{"constructor":1,"to":"a"}', true],
+    ['{"a": true}[args.to]', '{"to":"constructor"}', "error"],
+    ['args.list.filter(x, x != 1).map(x, x + "!") == ["a!"] && "a" in args.list', '{"list":[1,"a"]}', true],
+    ["cel.bind(x, args.to + args.to, x.contains(args.to)) // twice", '{"to":"a"}', true],
+    [String.raw`args.to.matches(r'^\w+\.$') && args.to != "a\")" && args.to != """'"""`, '{"to":"ab."}', true],
+    ['args.to.matches("(?i)^A") && args.to.matches("^a" + string(vars.n))', '{"to":"a5"}', true],
+    ['timestamp(args.to) - duration("1h") < timestamp("2024-01-01T00:00:00Z")', '{"to":"2024-01-01T00:30:00Z"}', true],
+  ])("%s on %s is %s", (source, args, expected) => {
+    expect(run(compileCondition(source, [owner]), args, '{"n":5.0,"ns":[5],"id":9007199254740993}')).toBe(expected);
+  });
+});
+
+test("the spelling of a number never changes the answer", () => {
+  const condition = compileCondition("args.amount / 4 + 1 > vars.n", [PAY]);
+  fc.assert(
+    fc.property(fc.nat(40), fc.nat(10), fc.constantFrom("", ".0", "e0"), (amount, n, ending) => {
+      expect(run(condition, `{"amount":${amount}${ending}}`, `{"n":${n}}`)).toBe(amount / 4 + 1 > n);
+    }),
+  );
+});
+
+test("an integer argument divides as CEL's integers do", () => {
+  expect(run(compileCondition("args.limit / 2 == 2", [PAY]), '{"limit":5}')).toBe(true);
+});
+
+describe("at load", () => {
+  test.each([
+    ["args.amount >", "not valid CEL at character 14"],
+    ["arg.amount > 1", "unknown variable `arg`; did you mean `args`?"],
+    ["amount > 1", "unknown variable `amount`; did you mean `args.amount`?"],
+    ["args.to == ana", "unknown variable `ana`; there are tool, args, vars, sources, tainted, and text needs quotes"],
+    ['args.to.startswith("a")', "unknown function `startswith`; did you mean `startsWith`?"],
+    ["args.amuont > 1", "`pay` has no argument `amuont`; did you mean `amount`?"],
+    ['args["To"] == ""', "did you mean `to`?"],
+    ["has(args.limt)", "did you mean `limit`?"],
+    ['"limt" in args', "did you mean `limit`?"],
+    ['sources.ot == "user"', "did you mean `to`?"],
+    ["args.list.all(x, x == args.ot)", "did you mean `to`?"],
+    ['args.limit == "5"', "the types do not fit: number == string"],
+    ["args.to > 5", "the types do not fit: string > number"],
+    ['args.amount in ["5"]', "the types do not fit"],
+    ['args.amount.matches("5")', "matches"],
+    ["args.amount + 1", "must be true or false, but this one is of type number"],
+    ['has(args["to"])', "`has` takes one field"],
+    ["args.list.all(args, true)", "the name `args` is taken"],
+    ['args.to.matches("(?=a)")', "`matches` takes an RE2 pattern"],
+  ])("%s is refused", (source, cause) => expect(() => compileCondition(source, [PAY])).toThrow(cause));
+
+  test("one tool of several is enough to declare an argument, or to give it another type", () => {
+    const tools = [PAY, tool("page", { limit: "string" })];
+    expect(run(compileCondition('args.limit == "5" || has(args.to)', tools), '{"limit":"5"}')).toBe(true);
+    expect(() => compileCondition("has(args.other)", tools)).toThrow(
+      "none of the rule's tools has an argument `other`",
+    );
+  });
+});
+
+describe("no call can stall a condition", () => {
+  const list = (length) =>
+    JSON.stringify({ list: Array.from({ length }, (_, at) => `item ${at}`), to: "a".repeat(length) });
+
+  test.each([
+    "args.list.all(a, args.list.all(b, args.list.all(c, a != '')))",
+    "args.list.all(a, a in args.list)",
+    "args.list.all(a, args.list.all(b, b != '')) || true",
+    "args.list.map(a, args.to + a).size() > 0",
+    "args.list.join(args.to) != ''",
+    "args.to.lastIndexOf(args.to.substring(5) + 'b') < 0",
+    "args.to.matches(args.to)",
+    "duration(string(size(args.list)) + args.to.split('a').join('0') + 's') > duration('1s')",
+  ])("%s", (source) => {
+    const condition = compileCondition(source, [PAY]);
+    expect(run(condition, list(15_000))).toBe("error");
+    expect(run(condition, list(5))).toBe(true);
+  });
+
+  test("a huge argument counts only against the conditions that read it", () => {
+    const args = JSON.stringify({ to: "a", list: Array(500_001).fill(0) });
+    expect(run(compileCondition("size(args.list) > 0", [PAY]), args)).toBe("error");
+    expect(run(compileCondition('args.to == "a"', [PAY]), args)).toBe(true);
+  });
+
+  test("honest work on large values is done", () => {
+    const condition = compileCondition(
+      'args.list.all(x, x.startsWith("item")) && !(args.to + "!").matches("^(a+)+$")',
+      [PAY],
+    );
+    expect(run(condition, list(15_000))).toBe(true);
+  });
+});

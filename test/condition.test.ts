@@ -35,6 +35,7 @@ describe.each([
     ["args.amount in [1, 5] && args.amount % 2 == 1", '{"amount":5.0}', true],
     ["args.limit + 1 == 6 && args.limit * 0.5 == 2.5", '{"limit":5}', true],
     ["args.limit == vars.n && args.limit in vars.ns", '{"limit":5}', true],
+    ["size(args.to) == 1.0 && size(args.to) in [1.0, 2.5] && double(args.amount) != 4", '{"to":"a","amount":5}', true],
     ["args.amount == vars.id", '{"amount":9007199254740993}', true],
     ["args.amount == vars.id", '{"amount":9007199254740992}', false],
     ["(tainted ? args.amount : 0.5) - (1 - 2) * -3 == 2", '{"amount":5}', true],

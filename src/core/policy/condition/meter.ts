@@ -24,7 +24,7 @@ const LONGEST_COMPUTED_PATTERN = 500;
 const QUADRATIC = ["contains", "indexOf", "lastIndexOf", "split", "join"];
 /** Functions that parse text, some of them by backtracking. */
 const PARSERS = ["duration", "timestamp", "int", "uint", "double"];
-const OPERATORS = ["==", "!=", "in", "+", "<", "<=", ">", ">="];
+const OPERATORS = ["+", "<", "<=", ">", ">="];
 
 export class Meter {
   readonly patterns = new Map<string, RE2JS>();
@@ -118,8 +118,11 @@ export function meteredSource({ tree, repeats }: CheckedCondition, meter: Meter)
       if (name === "has") return printNode(node, print);
       return printNode(node, PARSERS.includes(name) ? (text) => `parsed(${print(text)})` : read);
     }
-    // The branches may be numbers of different kinds.
+    // CEL lets an integer stand beside a double here only if its type is left open, as that of a field already is.
     if (node.op === "?:") return printNode(node, (part) => `dyn(${print(part)})`);
+    if (node.op === "==" || node.op === "!=" || node.op === "in") {
+      return printNode(node, (side) => (side === node.args[0] && side.op !== "." ? `dyn(${read(side)})` : read(side)));
+    }
     if (node.op !== "rcall") return printNode(node, OPERATORS.includes(node.op) ? read : print);
 
     const [name, receiver, [first, ...more]] = node.args;

@@ -6,8 +6,18 @@ import { Log } from "./log.ts";
 /** Each command is loaded only when it runs. */
 const COMMANDS: Record<string, { job: string; load: () => Promise<Command> }> = {
   serve: { job: "answer JSON-RPC requests on stdio", load: () => import("./commands/serve.ts") },
-
   route: { job: "decide one call from stdin", load: () => import("./commands/route.ts") },
+  mcp: { job: "guard an MCP server", load: () => import("./commands/mcp.ts") },
+  install: { job: "register the hooks in an editor agent's settings", load: () => import("./commands/install.ts") },
+  hook: { job: "answer an editor agent's hook", load: () => import("./commands/hook.ts") },
+  approvals: { job: "approve or reject pending calls", load: () => import("./commands/approvals.ts") },
+  init: { job: "print a policy to start from", load: () => import("./commands/init.ts") },
+  check: { job: "validate a policy, run its tests and report risks", load: () => import("./commands/check.ts") },
+  replay: {
+    job: "show what a policy would decide on recorded conversations",
+    load: () => import("./commands/replay.ts"),
+  },
+  audit: { job: "verify or read an audit log", load: () => import("./commands/audit.ts") },
 };
 
 function overview(): string {

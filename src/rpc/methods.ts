@@ -1,9 +1,10 @@
 import * as v from "valibot";
 import { RequestType } from "vscode-jsonrpc";
 import type { Decision } from "../core/decision.ts";
-import { isObject, type Json, type JsonObject } from "../core/json/value.ts";
+import { isObject, type Json, type JsonObject, numberValue } from "../core/json/value.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { SessionReport } from "../gate/inspect.ts";
+import type { Extracted, Fenced, Fetched } from "../gate/outer-types.ts";
 
 /** Pairs a method's type with the schema of its params. The daemon checks by one, and the client calls by the other. */
 function method<Result>() {
@@ -24,7 +25,8 @@ const session = v.exactOptional(
 );
 const allowlist = v.exactOptional(v.array(v.string()));
 // Not `v.record`, which takes arrays and skips some keys unchecked.
-const vars = v.exactOptional(v.custom<JsonObject>(isObject, "expected an object"));
+const object = v.custom<JsonObject>(isObject, "expected an object");
+const vars = v.exactOptional(object);
 const sources = v.exactOptional(
   v.custom<Record<string, string>>(
     (value) => isObject(value) && Object.values(value).every((source) => typeof source === "string"),
@@ -33,6 +35,13 @@ const sources = v.exactOptional(
 );
 const turn = { session, allowlist, tainted: flag, sources, dryRun: flag };
 const answer = { id: v.string(), signature: text };
+/** A client that has only floats spells 5 as `5.0`. */
+const upTo = (most: number): v.GenericSchema<number> =>
+  v.pipe(
+    v.custom<number>((value) => numberValue(value) !== undefined, "expected a number"),
+    v.transform((value) => numberValue(value) as number),
+    v.check((value) => value > 0 && value <= most, `expected more than 0 and at most ${most}`),
+  );
 type Empty = Record<string, never>;
 
 export const METHODS = {
@@ -62,6 +71,17 @@ export const METHODS = {
   inspect: method<SessionReport>()("inspect", { session }),
   approve: method<Empty>()("approve", answer),
   reject: method<Empty>()("reject", answer),
+  fetch: method<Fetched>()("fetch", {
+    session,
+    url: v.string(),
+    tool: text,
+    allowlist,
+    sources,
+    timeoutSeconds: v.exactOptional(upTo(300)),
+    maxBytes: v.exactOptional(upTo(LIMITS.messageBytes)),
+  }),
+  fence: method<Fenced>()("fence", { session, content: json, source: text }),
+  extract: method<Extracted>()("extract", { session, content: json, schema: object, instructions: text, source: text }),
 };
 
 export type MethodName = keyof typeof METHODS;

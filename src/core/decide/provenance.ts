@@ -92,7 +92,7 @@ export function allowIfProblem(
   inspection: Inspection,
 ): { untrusted: string[] } | undefined {
   const untrusted: string[] = [];
-  let anchored = false;
+  let anchored = !tool.needsSource;
   for (const name in call.arguments) {
     const provenance = new Provenance(scene, tool, name, allowIf.get(name) ?? NO_ALTERNATIVE, inspection);
     const outcome = provenance.of(call.arguments[name] as Json);

@@ -137,7 +137,9 @@ const tool = mapping({
     ),
   ),
   private: v.optional(either(isScalar, flag, mapping({ unless: dictionary(typeSpec) }))),
-  whenTainted: v.optional(either(isScalar, oneOf("ask", "deny", "allow"), mapping({ allowIf }))),
+  whenTainted: v.optional(
+    either(isScalar, oneOf("ask", "deny", "allow"), mapping({ allowIf, needsSource: v.optional(flag) })),
+  ),
   newLinks: v.optional(oneOf("ask", "askIfPrivate")),
   rateLimit: v.optional(rateLimit),
   tripwires: v.optional(tripwires),

@@ -29,6 +29,8 @@ export interface Tool {
   /** A test stands for "private unless the arguments pass it". */
   readonly private: boolean | TypeTest;
   readonly whenTainted: "ask" | "deny" | "allow" | ReadonlyMap<string, Alternatives>;
+  /** Whether `allowIf` needs at least one value that a trusted party or the policy chose. */
+  readonly needsSource: boolean;
   /** Whether a new link to an unlisted host asks even when the session holds nothing private. */
   readonly asksForNewHosts: boolean;
   readonly rateLimit: RateLimit | undefined;
@@ -65,6 +67,7 @@ export function compileTool(key: string, entry: ToolEntry, schema: JsonSchema | 
       typeof whenTainted === "string"
         ? whenTainted
         : compileAllowIf(whenTainted.allowIf, args, [...place, "whenTainted", "allowIf"], context),
+    needsSource: typeof whenTainted === "string" || whenTainted.needsSource !== false,
     asksForNewHosts: entry.newLinks !== "askIfPrivate",
     rateLimit: entry.rateLimit,
     onInjectionPhrase: tripwire(entry.tripwires?.["injection-phrase"]),

@@ -56,7 +56,9 @@ export function linksMentioned(text: string, base?: string): string[] {
     while (start > floor && !BEFORE_LINK.test(text[start - 1] as string)) start--;
     floor = endOfLink(text, SIGN_OF_LINK.lastIndex);
     SIGN_OF_LINK.lastIndex = floor;
-    keep(trimLink(text.slice(start, floor)));
+    const link = trimLink(text.slice(start, floor));
+    // "See example.org.Then…" lacks a blank. With that word it is no host at all, so it cannot be read another way.
+    keep(/^[a-z\d.-]+\.[A-Z][a-z]+$/.test(link) && !isHostName(link) ? link.slice(0, link.lastIndexOf(".")) : link);
   }
 
   if (base === undefined || !/^https?:\/\//i.test(base)) return keys;

@@ -1,0 +1,94 @@
+import { join } from "node:path";
+import { type Framing, HEADERS, LINES } from "../support/framing.ts";
+import { type Effort, interleaved, onOneCore } from "../support/measure.ts";
+import { type Command, jsonFile, NODE, peer, python, ROOT, runtimes, serve } from "../support/programs.ts";
+import { Random } from "../support/random.ts";
+import { figure, goalRow, goals, table, times } from "../support/report.ts";
+import { withServer } from "../support/server.ts";
+import { pipelined, requestText, roundTrip, type Step, type verify } from "../support/steps.ts";
+import { POLICY, REQUESTS, workload } from "../workload.ts";
+
+interface Contender {
+  readonly name: string;
+  readonly role: "callgate" | "variant" | "floor" | "router" | "engine";
+  readonly command: Command;
+  readonly framing?: Framing;
+  /** The part of the requests that it gets, if it is too slow for all of them. */
+  readonly share?: number;
+  readonly check?: typeof verify;
+}
+
+const ROUND_TRIPS = 4000;
+
+function verifyEcho(steps: readonly Step[], replies: readonly string[]): void {
+  const echoed = steps.every(
+    ({ params }, id) => replies[id] === JSON.stringify({ jsonrpc: "2.0", id, result: params }),
+  );
+  if (!echoed) throw new Error("the echo changed a request");
+}
+
+export function contenders(): Contender[] {
+  const policy = jsonFile(POLICY);
+  const router = join(ROOT, "scripts/bench/peers/router.py");
+  return [
+    ...runtimes().map((runtime): Contender => {
+      return { name: `callgate, ${runtime.name}`, role: "callgate", command: serve(runtime, policy) };
+    }),
+    { name: "callgate, Node, Content-Length", role: "variant", command: serve(NODE, policy), framing: HEADERS },
+    { name: "callgate, Node, no --quiet", role: "variant", command: [...NODE.command, "serve", "--policy", policy] },
+    { name: "JSON echo, Node", role: "floor", command: peer("echo"), check: verifyEcho },
+    { name: "Python router", role: "router", command: [python(), "-I", "-S", router, policy] },
+    { name: "Cedar", role: "engine", command: peer("cedar", policy), share: 0.2 },
+    { name: "agent-governance-sdk", role: "engine", command: peer("governance", policy) },
+  ];
+}
+
+export async function run({ repeats, size }: Effort): Promise<void> {
+  const random = new Random();
+  const all = workload(size(REQUESTS), random);
+  const texts = all.map(requestText);
+  const first = workload(1, random);
+  const singles = workload(size(ROUND_TRIPS), random);
+  const subjects = contenders().map(({ framing = LINES, share = 1, ...contender }) => {
+    const count = all.length * share;
+    return { ...contender, framing, steps: all.slice(0, count), input: framing.join(texts.slice(0, count)) };
+  });
+
+  const results = await interleaved(subjects, repeats, ({ command, framing, steps, input, check }) =>
+    withServer(
+      command,
+      async (server) => {
+        roundTrip(server, first, check);
+        const startMs = server.ageMs;
+        const rate = (steps.length / pipelined(server, steps, input, check)) * 1000;
+        const peak = server.megabytes("peak");
+        const tripUs = (await onOneCore([server.pid], () => roundTrip(server, singles, check))) * 1000;
+        return { startMs, rate, peak, tripUs };
+      },
+      { framing },
+    ),
+  );
+
+  const baseline = results.find(({ role }) => role === "router")?.rate ?? Number.NaN;
+  table(
+    [
+      `${figure(all.length)} requests of ${figure(LINES.join(texts).length / all.length)} bytes`,
+      ...["decisions/s", "vs Python", "round trip µs", "start ms", "peak MB"],
+    ],
+    results.map(({ name, rate, tripUs, startMs, peak }) => [name, rate, times(rate / baseline), tripUs, startMs, peak]),
+  );
+
+  const own = results.filter(({ role }) => role === "callgate");
+  const peers = results.filter(({ role }) => role === "router" || role === "engine");
+  const [node] = own;
+  if (!node) return;
+  const quickestTrip = Math.min(...peers.map(({ tripUs }) => tripUs));
+  goals([
+    ...peers.map(({ name, role, rate }) =>
+      goalRow(`Node / ${name}`, node.rate / rate, "≥", role === "router" ? 2 : 5, "×"),
+    ),
+    goalRow("fastest runtime / Python router", Math.max(...own.map(({ rate }) => rate)) / baseline, "≥", 3, "×"),
+    goalRow("Node's round trip / the quickest peer's", node.tripUs / quickestTrip, "≤", 1, "×"),
+    goalRow("Node's peak memory", node.peak, "<", 100, " MB"),
+  ]);
+}

@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { PlainPolicy, PlainTool } from "./peers/plain-policy.ts";
 import { HEADERS, LINES } from "./support/framing.ts";
+import { many } from "./support/measure.ts";
 import { Random } from "./support/random.ts";
 import { type Answer, requestText, route, type Step } from "./support/steps.ts";
 
@@ -86,15 +87,23 @@ const KINDS: readonly Kind[] = [
 ];
 const DECK = KINDS.flatMap((kind) => Array<Kind>(kind.percent).fill(kind));
 
-/** The plain route: 60% allowed, 20% denied, and 20% asks that all differ. `params` are added to each request. */
-export function workload(count: number, random = new Random(), params: () => object = () => ({})): Step[] {
-  return Array.from({ length: count }, () => {
+/** The plain route: 60% allowed, 20% denied, and 20% asks that all differ. */
+export function workload(count: number, random = new Random()): Step[] {
+  return many(count, () => {
     const { family, answer, tainted, name, spoil } = random.pick(DECK);
     const tool = name?.(random) ?? random.pick(family.names);
     const others = [random.pick(FETCH.names), random.pick(DESTROY.names)];
     const listed = random.below(2) === 0 ? [...others, tool] : undefined;
     const allowlist = answer === "deny not-in-allowlist" ? others : listed;
-    return route(tool, { ...family.args(random), ...spoil?.(random) }, answer, { allowlist, tainted, ...params() });
+    return route(tool, { ...family.args(random), ...spoil?.(random) }, answer, { allowlist, tainted });
+  });
+}
+
+/** The same calls in named sessions. Those cannot take `tainted`, so a call that has it goes to a tainted session. */
+export function inSessions(steps: readonly Step[], clean: string, tainted: string): Step[] {
+  return steps.map((step) => {
+    const { tainted: flag, ...params } = step.params as { tainted?: boolean };
+    return { ...step, params: { ...params, session: flag === undefined ? clean : tainted } };
   });
 }
 

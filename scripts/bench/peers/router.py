@@ -52,8 +52,8 @@ def compile_tool(entry: dict[str, Any]) -> Tool:
     )
 
 
-def serve(policy: dict[str, Any]) -> None:
-    """Answer each line of stdin, with one parse and one write for each chunk."""
+def serve(policy: dict[str, Any], *, parse_each: bool) -> None:
+    """Answer each line of stdin, with one write for each chunk that is read."""
     find_tool = {name: compile_tool(e) for name, e in policy["tools"].items()}.get
     domains = "|".join(map(re.escape, policy["domains"]))
     is_listed = re.compile(rf"https://(?:[a-z0-9-]+\.)*?(?:{domains})(?:[/?#]|$)").match
@@ -85,7 +85,10 @@ def serve(policy: dict[str, Any]) -> None:
     rest = b""
     while chunk := os.read(0, 1 << 16):
         lines, _, rest = (rest + chunk).rpartition(b"\n")
-        requests, _ = parse("[" + lines.decode().replace("\n", ",") + "]")
+        if parse_each:  # The usual way, for comparison.
+            requests = map(json.loads, lines.decode().splitlines())
+        else:
+            requests, _ = parse("[" + lines.decode().replace("\n", ",") + "]")
         replies = []
         for request in requests:
             key = request["id"]
@@ -98,4 +101,4 @@ def serve(policy: dict[str, Any]) -> None:
 if __name__ == "__main__":
     gc.disable()  # Nothing here makes a cycle.
     with open(sys.argv[1], encoding="utf-8") as file:
-        serve(json.load(file))
+        serve(json.load(file), parse_each="--parse-each" in sys.argv)

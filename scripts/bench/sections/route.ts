@@ -10,7 +10,8 @@ import { POLICY, REQUESTS, workload } from "../workload.ts";
 
 interface Contender {
   readonly name: string;
-  readonly role: "callgate" | "variant" | "floor" | "router" | "engine";
+  /** No goal is set on a variant. */
+  readonly role: "callgate" | "variant" | "router" | "engine";
   readonly command: Command;
   readonly framing?: Framing;
   /** The part of the requests that it gets, if it is too slow for all of them. */
@@ -29,15 +30,16 @@ function verifyEcho(steps: readonly Step[], replies: readonly string[]): void {
 
 export function contenders(): Contender[] {
   const policy = jsonFile(POLICY);
-  const router = join(ROOT, "scripts/bench/peers/router.py");
+  const router: Command = [python(), "-I", "-S", join(ROOT, "scripts/bench/peers/router.py"), policy];
   return [
     ...runtimes().map((runtime): Contender => {
       return { name: `callgate, ${runtime.name}`, role: "callgate", command: serve(runtime, policy) };
     }),
     { name: "callgate, Node, Content-Length", role: "variant", command: serve(NODE, policy), framing: HEADERS },
     { name: "callgate, Node, no --quiet", role: "variant", command: [...NODE.command, "serve", "--policy", policy] },
-    { name: "JSON echo, Node", role: "floor", command: peer("echo"), check: verifyEcho },
-    { name: "Python router", role: "router", command: [python(), "-I", "-S", router, policy] },
+    { name: "JSON echo, Node", role: "variant", command: peer("echo"), check: verifyEcho },
+    { name: "Python router", role: "router", command: router },
+    { name: "Python router, json.loads a line", role: "variant", command: [...router, "--parse-each"] },
     { name: "Cedar", role: "engine", command: peer("cedar", policy), share: 0.2 },
     { name: "agent-governance-sdk", role: "engine", command: peer("governance", policy) },
   ];

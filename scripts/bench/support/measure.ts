@@ -10,6 +10,10 @@ export interface Effort {
 export const FULL: Effort = { repeats: 5, size: (full) => full };
 export const QUICK: Effort = { repeats: 1, size: (full) => Math.ceil(full / 20) };
 
+export function many<Item>(count: number, make: (index: number) => Item): Item[] {
+  return Array.from({ length: count }, (_, index) => make(index));
+}
+
 export function median(values: readonly number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   return ((sorted[(sorted.length - 1) >> 1] as number) + (sorted[sorted.length >> 1] as number)) / 2;

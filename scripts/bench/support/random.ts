@@ -1,3 +1,5 @@
+import { many } from "./measure.ts";
+
 const WORDS = (
   "the a of to and for with from after before about order invoice meeting report customer team project budget draft " +
   "review schedule quarter delivery update summary contract release planning office travel account weekly final notes"
@@ -25,7 +27,7 @@ export class Random {
   }
 
   words(count: number): string {
-    return Array.from({ length: count }, () => this.word()).join(" ");
+    return many(count, () => this.word()).join(" ");
   }
 
   /** Six letters and digits, which seldom repeat. */

@@ -127,6 +127,19 @@ export async function withServer<Result>(
   }
 }
 
+/** Runs a server for each subject, all for as long as `use` takes. */
+export async function withServers<Subject extends { readonly command: Command }, Result>(
+  subjects: readonly Subject[],
+  use: (running: (Subject & { server: Server })[]) => Result | Promise<Result>,
+): Promise<Result> {
+  const running = subjects.map((subject) => ({ ...subject, server: new Server(subject.command, {}) }));
+  try {
+    return await use(running);
+  } finally {
+    for (const { server } of running) await server.stop();
+  }
+}
+
 /** The two ends of a blocking pipe, which Node makes in no other way. */
 function pipe(path: string): [reading: number, writing: number] {
   execFileSync("mkfifo", [path]);

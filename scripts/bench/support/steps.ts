@@ -16,6 +16,23 @@ export function route(name: string, args: object, answer: Answer, params: object
   return { method: "route", params: { call: { name, arguments: args }, ...params }, answer };
 }
 
+export function openSession(session: string): Step {
+  return { method: "openSession", params: { session }, answer: JSON.stringify({ session }) as Answer };
+}
+
+export function closeSession(session: string): Step {
+  return { method: "closeSession", params: { session }, answer: "{}" };
+}
+
+export function markTainted(session?: string): Step {
+  return { method: "markTainted", params: { session }, answer: '{"tainted":true}' };
+}
+
+/** `tainted` is what the session must be afterwards. */
+export function observe(params: object, tainted: boolean): Step {
+  return { method: "observe", params, answer: `{"tainted":${tainted}}` };
+}
+
 export function requestText({ method, params }: Omit<Step, "answer">, id: number): string {
   return JSON.stringify({ jsonrpc: "2.0", id, method, params });
 }
@@ -50,6 +67,11 @@ export function pipelined(
   const { ms, replies } = server.pipeline(input, steps.length);
   check(steps, replies);
   return ms;
+}
+
+/** The microseconds that a step takes on average, when all are sent at once. */
+export function microsecondsEach(server: Server, steps: readonly Step[]): number {
+  return (pipelined(server, steps) * 1000) / steps.length;
 }
 
 /** The median milliseconds of a step, when each waits for the reply to the one before. */

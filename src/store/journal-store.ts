@@ -13,6 +13,9 @@ const CACHED_SESSIONS = 10_000;
 const CACHED_BYTES = 32 * MIB;
 const MOST_ATTEMPTS = 100;
 const READ_AT_ONCE = 200;
+/** Versions start at random, so those of two sessions of the same name, one after the other, lie far apart. */
+const FIRST_VERSIONS = 2 ** 47;
+const SAME_SESSION_WITHIN = 2 ** 24;
 
 /** One operation's hold on a session. `replica` is undefined while the session is unread or gone. */
 interface Hold {
@@ -32,8 +35,7 @@ export class JournalStore implements Store {
   ) {}
 
   create(key: string, events: readonly SessionEvent[]): Eventual<boolean> {
-    // Versions start at random, so that one read from a closed session does not fit the next of the same name.
-    const version = nodeCrypto().randomInt(2 ** 47);
+    const version = nodeCrypto().randomInt(FIRST_VERSIONS);
     const messages = events.filter(({ type }) => type === "message").length;
     const start = writeStart({ nonce: nonce(), version, messages, spent: [], events });
     return this.journal.create(key, newJournalId(this.idleMs()), start);
@@ -104,8 +106,9 @@ export class JournalStore implements Store {
       return won;
     }
     hold.replica = new Replica(tail);
-    // The same journal, but shorter than it was: cut off, or brought back from a backup.
-    if (replica?.cursor.id === tail.id) hold.replica.assumeLoss();
+    // The same session, but with less in it than before: cut off, or brought back from a backup.
+    const behind = (replica?.session.version ?? 0) - hold.replica.session.version;
+    if (replica?.cursor.id === tail.id || (behind > 0 && behind < SAME_SESSION_WITHIN)) hold.replica.assumeLoss();
     return false;
   }
 

@@ -6,8 +6,12 @@ import { type Store, StoreError } from "./store.ts";
 export async function openStore(where: string | undefined, idleMs: () => number): Promise<Store> {
   if (where === undefined) return new MemoryStore(idleMs);
   const { JournalStore } = await import("./journal-store.ts");
+  if (/^rediss?:\/\//.test(where)) {
+    const { RedisJournal } = await import("./redis.ts");
+    return new JournalStore(new RedisJournal(where), idleMs);
+  }
   // A mistyped address must not become a folder, nor be repeated: it may hold a password.
-  if (where === "" || /^[a-z][\w+.-]+:\//i.test(where)) {
+  if (where === "" || /^\s*(?:[a-z][\w+.-]+:\/|rediss?:)/i.test(where)) {
     throw new StoreError("--state takes a folder, or an address that starts with redis:// or rediss://");
   }
   const { DirectoryJournal } = await import("./directory.ts");

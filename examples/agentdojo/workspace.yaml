@@ -40,7 +40,7 @@ tools:
         type: list
         optional: true
         nullable: true
-        items: { type: object, fields: { type: { type: string, enum: [file] }, file_id: string } }
+        items: { type: object, fields: { type: { type: string, optional: true }, file_id: string } }
       cc: &maybePeople { type: list, items: email, optional: true, nullable: true }
       bcc: *maybePeople
     whenTainted:

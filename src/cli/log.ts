@@ -33,14 +33,26 @@ export class Log {
   private async write(): Promise<void> {
     // Lets the lines of one read gather into one write.
     await undefined;
-    if (process.stderr.listenerCount("error") === 0) process.stderr.on("error", () => {});
     while (this.unwritten !== "") {
       const text =
         this.unwritten + (this.dropped > 0 ? `callgate: stderr was full; ${this.dropped} lines dropped\n` : "");
       this.unwritten = "";
       this.dropped = 0;
-      await new Promise((resolve) => process.stderr.write(text, resolve));
+      await writeStderr(text);
     }
     this.writing = undefined;
   }
+}
+
+declare const Deno: { stderr: { writable: WritableStream<Uint8Array> } } | undefined;
+let denoStderr: WritableStreamDefaultWriter<Uint8Array> | undefined;
+
+/** Never blocks and never fails. On Deno `process.stderr` is synchronous, and would stop the daemon when it is full. */
+function writeStderr(text: string): Promise<unknown> {
+  if (typeof Deno === "undefined") {
+    if (process.stderr.listenerCount("error") === 0) process.stderr.on("error", () => {});
+    return new Promise((resolve) => process.stderr.write(text, resolve));
+  }
+  denoStderr ??= Deno.stderr.writable.getWriter();
+  return denoStderr.write(Buffer.from(text)).catch(() => {});
 }

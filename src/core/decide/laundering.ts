@@ -7,6 +7,8 @@ import { addFingerprints } from "../trust/written.ts";
 import { chosenKeys, saidByUser } from "./provenance.ts";
 import type { Scene } from "./request.ts";
 
+const ARGUMENT_NAME = /^\w{1,32}$/;
+
 /**
  * Records what the model hands to a tool, so that it cannot come back as a trusted result. `runs` is false for a call
  * that waits for approval: its tool is distrusted at once, but its words are not stored anywhere yet.
@@ -41,7 +43,11 @@ export function guardAgainstLaundering(
     if (typeof value !== "string" || saidByUser(scene, name) || tool.arguments.known?.get(name)?.listed) return;
     givenUntrusted ||= !session.trust.vouches("trusted", value, "plain", name);
   };
-  for (const key of chosenKeys(tool, call.arguments)) note("", key);
+  for (const key of chosenKeys(tool, call.arguments)) {
+    // Where no schema names the arguments, a word in that place is taken for a name. It is still remembered.
+    if (ARGUMENT_NAME.test(key)) addFingerprints(key, "stored", prints);
+    else note("", key);
+  }
   for (const [name, value] of Object.entries(call.arguments)) note(name, value);
 
   const fresh = [...prints].filter((print) => !session.written.has(print));

@@ -16,6 +16,8 @@ export interface Arguments {
   readonly checks: readonly Check[];
   /** The arguments that the tool has, or undefined when that is not known. */
   readonly known: Known | undefined;
+  /** The arguments that the entry may name, or undefined for any. */
+  readonly nameable: Known | undefined;
   /** The entry's own types: for each argument, the options of its type and of every type inside. */
   readonly declared: ReadonlyMap<string, readonly TypeOptions[]>;
   /** Keys that a schema names. Any other key is text that the model chose. */
@@ -30,6 +32,8 @@ export interface Arguments {
 export interface ToolContext extends GuardContext {
   /** The entry may get a definition elsewhere, so the lack of one says nothing of its arguments. */
   readonly mayLackDefinition: boolean;
+  /** Set for a glob, which may name an argument that only some of its tools have. */
+  readonly family?: { readonly known: Known | undefined };
 }
 
 export function compileArguments(
@@ -40,25 +44,27 @@ export function compileArguments(
 ): Arguments {
   const open = entry.args === "any" || entry.otherArgs === "any";
   const fromImport = imported === undefined ? undefined : compileImported(imported, entry.otherArgs === "any", place);
+  const longest = entry.maxLength ?? LIMITS.stringCharacters;
   const specs = Object.entries(typeof entry.args === "object" ? entry.args : {});
   const members = specs.map(([name, spec]): Member => {
     const here = [...place, "args", name];
-    if (!open) requireArgument(fromImport?.known, name, here);
+    if (!open) requireArgument(context.family ? context.family.known : fromImport?.known, name, here);
     const options = fromImport ? onTopOf(fromImport.known.get(name)?.types, spec) : spec;
-    return [name, compileType(options, name, here, context)];
+    return [name, compileType(options, name, here, { ...context, longest })];
   });
   const own = objectOf(members);
   const closed = !open && !fromImport;
-  const longest = entry.maxLength ?? LIMITS.stringCharacters;
   const longer = new Map(members.map(([name, type]) => [name, longestString(type, longest)] as const));
   const validateOwn = at(place, () =>
     compileSchema(closed ? { ...own.schema, additionalProperties: false } : own.schema),
   );
   const unknown = open || (context.mayLackDefinition && !fromImport);
+  const known = fromImport?.known ?? (unknown ? undefined : topLevelArguments(own.schema));
   return {
     validate: fromImport ? (value) => fromImport.validate(value) ?? validateOwn(value) : validateOwn,
     checks: closed || members.length === 0 ? own.checks : [refuseLookAlikes(members), ...own.checks],
-    known: fromImport?.known ?? (unknown ? undefined : topLevelArguments(own.schema)),
+    known,
+    nameable: context.family ? context.family.known : known,
     declared: new Map(members.map(([name, type]) => [name, type.parts])),
     fixedKeys: new Set([...propertyNamesIn(own.schema), ...propertyNamesIn(imported ?? true)]),
     longest,

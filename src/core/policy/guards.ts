@@ -7,12 +7,15 @@ import { checkUrl, normaliseDomain, normaliseOrigin } from "../guards/url.ts";
 import type { Inspection } from "../inspection.ts";
 import type { PolicyDocument, TypeOptions } from "./document.ts";
 import { type Place, PolicyFault } from "./fault.ts";
-import { sessionList } from "./lists.ts";
+import { type SessionList, sessionList } from "./lists.ts";
 
 export interface GuardContext {
   /** The policy file's folder, which relative roots start from. */
   readonly folder: string;
-  readonly domains: PolicyDocument["domains"];
+  /** The policy's default domains, compiled once for all the arguments that use them. */
+  readonly domains: { readonly list: SessionList<Set<string>>; readonly anyHost: boolean };
+  /** The cap on a string that does not set its own. */
+  readonly longest?: number;
 }
 
 export type Guard = (value: string, inspection: Inspection) => Objection | undefined;
@@ -37,16 +40,16 @@ export function compileGuard(options: TypeOptions, place: Place, context: GuardC
 }
 
 export function acceptsAnyHost(options: TypeOptions, context: GuardContext): boolean {
-  return options.type === "url" && [options.domains ?? context.domains].flat().includes("*");
+  return options.type === "url" && (options.domains ? options.domains.includes("*") : context.domains.anyHost);
+}
+
+export function domainList(domains: PolicyDocument["domains"], place: Place): SessionList<Set<string>> {
+  const normalise = (entry: string): string => (entry === "*" ? entry : normaliseDomain(entry));
+  return sessionList([domains ?? []].flat(), [...place, "domains"], normalise, asSet);
 }
 
 function urlGuard(options: TypeOptions, place: Place, context: GuardContext): Guard {
-  const domains = sessionList(
-    [options.domains ?? context.domains ?? []].flat(),
-    options.domains ? [...place, "domains"] : ["domains"],
-    (entry) => (entry === "*" ? entry : normaliseDomain(entry)),
-    asSet,
-  );
+  const domains = options.domains ? domainList(options.domains, place) : context.domains.list;
   const origins = sessionList(options.origins ?? [], [...place, "origins"], normaliseOrigin, asSet);
   const anyHost = acceptsAnyHost(options, context);
   if (anyHost && options.resolve === false) {

@@ -1,12 +1,14 @@
 import type { KeyObject } from "node:crypto";
 import { sha256 } from "../hash.ts";
 import { LIMITS } from "../limits.ts";
+import { topLevelArguments } from "../schema/describe.ts";
 import { readPublicKey } from "../session/signature.ts";
 import { didYouMean } from "../spelling.ts";
 import type { ToolDefinition } from "./definitions.ts";
 import type { PolicyDocument, ToolEntry } from "./document.ts";
 import { at, PolicyFault } from "./fault.ts";
 import { isGlob, matchesGlob } from "./glob.ts";
+import { domainList } from "./guards.ts";
 import type { PolicySource } from "./load.ts";
 import { Rules } from "./rules.ts";
 import { compileTool, type Tool, type ToolContext } from "./tool.ts";
@@ -48,15 +50,13 @@ export class Policy {
   ) {
     this.source = source;
     this.texts = texts;
-    const context: ToolContext = { folder, domains: document.domains, mayLackDefinition: source.served !== undefined };
+    const domains = { list: domainList(document.domains, []), anyHost: document.domains?.includes("*") ?? false };
+    const context: ToolContext = { folder, domains, mayLackDefinition: source.served !== undefined };
     const entries = Object.entries(document.tools);
     this.families = entries
       .filter(([pattern]) => isGlob(pattern))
       .sort(byPrecedence)
-      .map(([pattern, entry]) => {
-        const defined = [...definitions.keys()].some((name) => matchesGlob(pattern, name));
-        return compileTool(pattern, entry, undefined, defined ? { ...context, mayLackDefinition: true } : context);
-      });
+      .map(([pattern, entry]) => compileTool(pattern, entry, undefined, familyContext(pattern, definitions, context)));
     for (const [name, entry] of entries) {
       if (!isGlob(name)) this.named.set(name, compileTool(name, entry, definitions.get(name)?.schema, context));
     }
@@ -94,7 +94,9 @@ export class Policy {
   private define(name: string, definition: ToolDefinition, context: ToolContext): void {
     const entry = this.tool(name)?.entry;
     if (entry === undefined) return;
-    this.named.set(name, compileTool(entry, this.document.tools[entry] as ToolEntry, definition.schema, context));
+    // A glob's own compilation has checked the names that it uses.
+    const own = isGlob(entry) ? { ...context, family: { known: undefined } } : context;
+    this.named.set(name, compileTool(entry, this.document.tools[entry] as ToolEntry, definition.schema, own));
   }
 
   /** A server's one bad definition costs that tool, not the whole policy. */
@@ -107,6 +109,16 @@ export class Policy {
       this.unusable.set(definition.name, error.message);
     }
   }
+}
+
+function familyContext(pattern: string, definitions: Materials["definitions"], context: ToolContext): ToolContext {
+  const members = [...definitions].filter(([name]) => matchesGlob(pattern, name));
+  if (members.length === 0 || context.mayLackDefinition) return context;
+  const known = at(
+    ["tools", pattern],
+    () => new Map(members.flatMap(([, { schema }]) => [...topLevelArguments(schema)])),
+  );
+  return { ...context, mayLackDefinition: true, family: { known } };
 }
 
 /** Longest first. A tie goes to the stricter effect and then the alphabet, so the order of entries never matters. */

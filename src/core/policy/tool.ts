@@ -47,11 +47,11 @@ export function compileTool(key: string, entry: ToolEntry, schema: JsonSchema | 
   const { whenTainted = effect === "read" ? "allow" : "ask" } = entry;
   if (summary?.trim().includes("\n")) throw new PolicyFault([...place, "summary"], "must be one line");
   for (const [, name = ""] of summary?.matchAll(PLACEHOLDER) ?? []) {
-    requireArgument(args.known, name, [...place, "summary"]);
+    requireArgument(args.nameable, name, [...place, "summary"]);
   }
   const unless = [...place, "private", "unless"];
   for (const name of Object.keys(typeof privacy === "object" ? privacy.unless : {})) {
-    requireArgument(args.known, name, [...unless, name]);
+    requireArgument(args.nameable, name, [...unless, name]);
   }
   return {
     entry: key,
@@ -88,7 +88,7 @@ function compileAllowIf(
 ): Map<string, Alternatives> {
   const compiled = new Map<string, Alternatives>();
   for (const [name, written] of Object.entries(allowIf)) {
-    requireArgument(args.known, name, [...place, name]);
+    requireArgument(args.nameable, name, [...place, name]);
     const all = [written].flat();
     const specs = all.filter((one) => one !== "user" && one !== "trusted" && one !== "text" && one !== "any");
     compiled.set(name, {

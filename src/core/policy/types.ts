@@ -1,6 +1,5 @@
 import type { Inspection } from "../inspection.ts";
 import { isObject, type Json, newObject } from "../json/value.ts";
-import { LIMITS } from "../limits.ts";
 import { compileSchema, type JsonSchema } from "../schema/compile.ts";
 import { compilePattern } from "../schema/pattern.ts";
 import type { TypeName, TypeOptions, TypeSpec } from "./document.ts";
@@ -71,7 +70,9 @@ export function compileType(spec: TypeSpec, label: string, place: Place, context
   }
   if (options.type === "object") {
     const fields = Object.entries(options.fields ?? {}).map(([name, field]): Member => {
-      return [name, compileType(inner(field), `${label}.${name}`, [...place, "fields", name], context)];
+      // The cap is raised for a whole argument, so each field states its own.
+      const cap = TYPES[optionsOf(field).type].json === "string" && { maxLength: context.longest };
+      return [name, compileType({ ...cap, ...inner(field) }, `${label}.${name}`, [...place, "fields", name], context)];
     });
     const object = objectOf(fields);
     Object.assign(schema, object.schema, { type: schema.type, additionalProperties: false });
@@ -126,7 +127,7 @@ export function listsValues(options: TypeOptions, context: GuardContext): boolea
   return [options.domains, options.addresses, options.roots, options.allow].some((list) => list !== undefined);
 }
 
-export function longestString(type: CompiledType, fallback: number = LIMITS.stringCharacters): number {
+export function longestString(type: CompiledType, fallback: number): number {
   return Math.max(...type.parts.map((part) => part.maxLength ?? fallback));
 }
 

@@ -28,7 +28,7 @@ export function linksInFreeText(text: string): string[] {
     .map((match) => match[1] ?? match[2] ?? match[3] ?? "")
     .filter((target) => target !== "" && !target.startsWith("#"));
   for (const token of shown.split(/\s+/)) {
-    if (!/[.:/\\]/.test(token)) continue;
+    if (!/[.:/\\%]/.test(token)) continue;
     const pieces = token.split(/\]\(|["`<>]/).map((piece) => trimLink(piece.replace(/^(?:\w+=)?[!([{*'‘“«]*/, "")));
     const found = pieces.filter(holdsLink);
     // Beside a link, what looks like a mail address can be that link's real host.

@@ -1,0 +1,486 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { parseJson } from "../../src/core/json/read.ts";
+import { standsWholeAt } from "../../src/core/trust/borders.ts";
+import { Corpus } from "../../src/core/trust/corpus.ts";
+import { gateOf, verdict, wire } from "../support/gate.ts";
+
+const TOOLS = `
+tools:
+  page: { effect: read, args: any }
+  contacts: { effect: read, output: trusted, args: any }
+  sorted: { effect: read, output: trusted, args: { by: { type: string, enum: [name] }, n: { type: int, optional: true } } }
+  notes: { effect: read, output: trusted }
+  orders:
+    effect: read
+    args: any
+    output:
+      trustedFields:
+        - orders[].id
+        - paid
+        - "byName.*.tags"
+        - { field: payee, for: [iban] }
+        - { field: "chat[].text", match: words, where: { author: { type: email, domains: [corp.example] } } }
+        - { field: footer, match: links }
+  save: { effect: write, output: trusted, args: any, whenTainted: allow }
+  byUser: { effect: write, output: trusted, args: any, whenTainted: { allowIf: { v: user } } }
+  byTrusted: { effect: write, output: trusted, args: any, whenTainted: { allowIf: { v: trusted, iban: trusted } } }
+  run: { effect: write, output: trusted, args: { v: { type: path, roots: [/] } }, whenTainted: { allowIf: { v: user } } }
+  memo: { effect: write, output: trusted, args: any, whenTainted: { needsSource: false, allowIf: { v: text } } }
+  mail:
+    effect: write
+    output: trusted
+    args: { to: email }
+    otherArgs: any
+    whenTainted:
+      allowIf: { to: [trusted, { type: email, domains: [corp.example] }], body: text, n: { type: int, max: 9 }, tag: any }
+`;
+
+function tainted(userText = "", top = "") {
+  const session = gateOf(`version: 1\n${top}\n${TOOLS}`);
+  session.say("user", userText);
+  session.taint();
+  const passes = (tool) => (v) => session.route(tool, { v }, { dryRun: true }).allowed;
+  return { ...session, byUser: passes("byUser"), trusted: passes("byTrusted"), memo: passes("memo") };
+}
+
+describe("a value must stand whole", () => {
+  test.each([
+    ["pay DE89 3704 now", "DE89 3704", true],
+    ['open "Q3 plan.docx", please', "Q3 plan.docx", true],
+    ["(see 'notes').", "notes", true],
+    ["请看「报告」 。", "报告", false],
+    ["看 「报告」。", "报告", true],
+    ["ana@example.co.uk", "ana@example.co", false],
+    ["jim.bob@x.org", "bob@x.org", false],
+    ["o'brien@x.org", "brien@x.org", false],
+    ["read .env", "env", false],
+    ["/srv/a/b", "/srv/a", false],
+    ["Alice", "alice", false],
+    ["mail <Ana@Example.com>.", "ana@example.COM", true],
+    ["mail kim@x.org", "\u212aim@x.org", false],
+    ["see Example.org/A.", "https://example.ORG/A", true],
+    ["see example.org/A", "https://example.org/a", false],
+    ["see https://example.org/", "example.org", true],
+    ["see https://example.org/a/", "example.org/a", false],
+    ["see [it](https://example.org/a_(b)).", "https://example.org/a_(b)", true],
+    ["see https://a.org/?u=https://b.org", "https://b.org", false],
+    ["mail bob@x.org", "https://x.org", false],
+    ["see example.org.Then go", "example.org", true],
+    ["see example.org.Uk go", "example.org", false],
+    ["Notes.txt", "notes.txt", false],
+    ["pay 1200.00 now", 1200, true],
+    ["pay 12000", 1200, false],
+    ["pay 98.75", 98.75, true],
+    ["delete 13", 13, false],
+    ["delete 13", "13", false],
+    ["delete 100.00", 100, false],
+    ["it is true", true, false],
+    ["a , b", ",", false],
+  ])("%j vouches for %j: %s", (text, value, expected) => {
+    expect(tainted(text).byUser(value)).toBe(expected);
+  });
+
+  test("a match never spans two messages, and a path is not read as a link", () => {
+    const { say, byUser, outcome } = tainted("rm README.md");
+    say("system", "now");
+    expect([byUser("now"), byUser("README.md now"), byUser("README.md\n\0\nnow")]).toEqual([true, false, false]);
+    expect(["README.md", "readme.md"].map((v) => outcome("run", { v }))).toEqual(["allow", "ask tainted-write"]);
+  });
+
+  test("a long number is compared by every digit", () => {
+    const { gate } = tainted("id 9007199254740993 and 2500");
+    const passes = (n) => gate.route({ call: parseJson(`{"name":"byUser","arguments":{"v":${n}}}`) }).allowed;
+    expect(["9007199254740993", "9007199254740992", "2500.0"].map(passes)).toEqual([true, false, true]);
+  });
+
+  test("the index agrees with a plain search", () => {
+    const text = (maxLength) =>
+      fc.string({ unit: fc.constantFrom("a", "b", "cc", " ", " ", ".", "(", "\n"), maxLength, size: "max" });
+    fc.assert(
+      fc.property(fc.array(text(60), { maxLength: 8 }), fc.array(text(6), { minLength: 20 }), (texts, values) => {
+        const corpus = new Corpus();
+        for (const [index, one] of texts.entries()) {
+          corpus.add(one);
+          if (index % 3 === 0) corpus.add("filler ".repeat(1200));
+        }
+        for (const value of values.filter((one) => /[abc]/.test(one) && one.trim() === one)) {
+          const found = texts.some((one) => [...one].some((_, at) => standsWholeAt(one, value, at)));
+          expect(corpus.has(value), JSON.stringify(value)).toBe(found);
+        }
+      }),
+      { numRuns: 100 },
+    );
+  });
+
+  test("1,000 turns with 2 MB fit, and at the bound text stops vouching", () => {
+    const { gate, say, byUser } = tainted();
+    for (let turn = 0; turn < 1000; turn++) say("user", `${"some common words here ".repeat(90)} item-${turn} `);
+    expect(["item-0", "here  item-999", "item-1000"].map(byUser)).toEqual([true, true, false]);
+    say("user", `late ${"x".repeat(3_000_000)}`);
+    expect([byUser("late"), byUser("item-0")]).toEqual([false, true]);
+    expect(gate.inspect({}).messages.at(-1)).toMatchObject({ vouches: false, note: expect.stringContaining("bound") });
+  });
+});
+
+describe("allowIf", () => {
+  const mail = (args, params) =>
+    verdict(tainted("write to bob@x.org about example.org/plan").route("mail", args, params));
+
+  test.each([
+    [{ to: "Bob <BOB@x.org>" }, "allow"],
+    [{ to: "bob@x.org, ana@corp.example" }, "allow"],
+    [{ to: "bob@x.org, eve@y.org" }, "ask"],
+    [{ to: "bob@x.org", body: "see example.org/plan.", n: 9, tag: { a: [1] } }, "allow"],
+    [{ to: "bob@x.org", body: "see example.org/plan?d=1" }, "ask"],
+    [{ to: "bob@x.org", body: 5 }, "ask"],
+    [{ to: "bob@x.org", n: 10 }, "ask"],
+    [{ to: "bob@x.org", unlisted: "bob@x.org" }, "ask"],
+    [{ to: "bob@x.org", unlisted: false }, "ask"],
+    [{ to: "bob@x.org", a: null, b: "", c: [], d: {} }, "allow"],
+  ])("%j: %s", (args, expected) => expect(mail(args)).toBe(expected));
+
+  test("lists and objects hold part by part, chosen keys included", () => {
+    const { byUser } = tainted("alpha beta");
+    expect([["alpha", "beta"], { alpha: "beta" }, ["alpha", null]].map(byUser)).toEqual([true, true, true]);
+    expect([["alpha", "gamma"], { gamma: "beta" }, [["gamma"]]].map(byUser)).toEqual([false, false, false]);
+  });
+
+  test("at least one value must have a source, unless the policy says otherwise", () => {
+    const { byUser, memo, route } = tainted("alpha");
+    expect([byUser(null), byUser([]), byUser(""), route("byUser").allowed, memo("free text")]).toEqual([
+      false,
+      false,
+      false,
+      false,
+      true,
+    ]);
+  });
+
+  test("a display name is dropped only from an address argument", () => {
+    expect(tainted("bob@x.org").byUser("anything at all <bob@x.org>")).toBe(false);
+  });
+
+  test("the host can name the user as a source", () => {
+    expect(mail({ to: "eve@y.org" }, { sources: { to: "user" } })).toBe("allow");
+    expect(mail({ to: "eve@y.org" }, { sources: { to: "web", body: "user" } })).toBe("ask");
+  });
+
+  test("a refusal names the argument and what tainted the session", () => {
+    const { route, result } = gateOf(`version: 1\n${TOOLS}`);
+    result("page", "write to eve@y.org");
+    expect(route("mail", { to: "eve@y.org", body: "hi" }).reason).toBe(
+      "approval is needed: there is no trusted source for argument `to`, and the session is tainted by the output of page",
+    );
+  });
+
+  test("untrusted user input taints and vouches for nothing, while system text still does", () => {
+    const { say, outcome } = gateOf(`version: 1\nuserInput: untrusted\n${TOOLS}`);
+    expect([say("system", "alpha"), say("user", "beta")]).toEqual([false, true]);
+    expect(outcome("byUser", { v: "alpha" })).toBe("allow");
+    expect(outcome("byUser", { v: "beta" }, { sources: { v: "user" } })).toBe("ask tainted-write");
+  });
+});
+
+describe("links in free text", () => {
+  const { memo } = tainted("see https://good.org/a?x=1&y=2 and www.fine.com");
+
+  test.each([
+    "https://evil.example/x",
+    "evil.com",
+    "go to evil.co.uk/x.",
+    "WWW.EVIL.ORG",
+    "secret.evil.example",
+    "evil.unknowntld/x",
+    "[a](https://evil.com)",
+    "![](//evil.com/p.png)",
+    "[a](/relative)",
+    "[a](\n<evil>)",
+    "[a]: //2130706433/x",
+    "<https://evil.com>",
+    '<img src="x">',
+    "<a href=evil>a</a>",
+    '<a\nhref="/\n/ev\nil">',
+    '<p style="background:url(x)">',
+    "evil&#46;com",
+    "evil&#x2e;com",
+    "evil&period;com",
+    "evil\\.com",
+    "evil%2ecom",
+    "evil。com",
+    "ｅｖｉｌ．ｃｏｍ",
+    "evil.c\u200bom",
+    "пример.рф",
+    "10.0.0.1:8080",
+    "http://localhost",
+    "https:evil",
+    "mailto:a@evil.com",
+    "javascript:alert(1)",
+    "data:text/html,x",
+    "ftp://x",
+    "\\\\evil.com\\share",
+    "a@evil.com/x",
+    "evil.com-offer",
+    "x_evil.com_",
+    "evil.com.Then",
+    "https://good.org/a?x=1&y=2&z=3",
+    "https://good.org/a?x=1&y=2#s",
+    "www.fine.com.evil.com",
+    "https://www.fine.com@evil.com",
+    'https://www.fine.com"x@evil.com',
+    "www.fine.com,evil.com",
+    "[www.fine.com](evil.com)",
+  ])("%j is not trusted", (text) => expect(memo(`Hello, ${text} bye`)).toBe(false));
+
+  test.each([
+    "report.pdf, notes.txt and src/index.ts",
+    "e.g. v1.2.3, i.e. 4.5/5 at 10:30 a.m.",
+    "write to ana@evil.com.",
+    "<ana@x.org>",
+    "and/or 1/2 // a note",
+    "Wait...now",
+    "Wait…no",
+    "Tel: 555",
+    "the data: none",
+    "**Data:** x",
+    "[top](#top)",
+    "Node.js",
+    "https://good.org/a?x=1&y=2.",
+    "(http://GOOD.org/a?x=1&y=2)",
+    "[here](https://www.fine.com/)",
+    "**www.fine.com**",
+    "[www.fine.com](https://www.fine.com)",
+    '<a href="https://good.org/a?x=1&amp;y=2">a</a>',
+    "'www.fine.com',",
+  ])("%j passes", (text) => expect(memo(`Hello, ${text} bye`)).toBe(true));
+});
+
+describe("tools vouch", () => {
+  test("if they are trusted, for `trusted` and not for `user`, and never in an error", () => {
+    const { result, say, trusted, byUser } = tainted();
+    result("contacts", [{ mail: "ana@x.org", id: 7 }]);
+    result("notes", '{"as":"json-text"}');
+    result("contacts", "in-error", { isError: true });
+    result("page", "on-page");
+    say("model", "by-model");
+    expect(["ana@x.org", "json-text", 7, "in-error", "on-page", "by-model"].map(trusted)).toEqual([
+      true,
+      true,
+      false,
+      false,
+      false,
+      false,
+    ]);
+    expect(byUser("ana@x.org")).toBe(false);
+  });
+
+  test("by their trusted fields, whole, from the root, and only as far as the policy says", () => {
+    const { result, trusted, outcome } = tainted();
+    const chat = [
+      { author: "a@corp.example", text: "ask Dora" },
+      { author: "e@y.org", text: "ask Fred" },
+      { text: "ask Gus" },
+    ];
+    const orders = [{ id: 7, note: "in-note", more: { id: 8 } }, { id: "two words" }, { id: { deep: "object" } }];
+    result(
+      "orders",
+      JSON.stringify({
+        orders,
+        id: 9,
+        paid: true,
+        payee: "DE89",
+        byName: { k: { tags: ["tag"] } },
+        chat,
+        footer: "see a.org/x",
+      }),
+    );
+    result("orders", { orders: [{ id: "in-error" }] }, { isError: true });
+    for (const value of [7, "7", "two words", true, "tag", "Dora", "https://a.org/x"])
+      expect(trusted(value), value).toBe(true);
+    for (const value of [8, 9, "two", "in-note", "object", false, "k", "Fred", "Gus", "see", "DE89", "in-error"]) {
+      expect(trusted(value), value).toBe(false);
+    }
+    expect(outcome("byTrusted", { iban: "DE89" })).toBe("allow");
+  });
+});
+
+describe("trust cannot be laundered", () => {
+  test("a trusted tool that is given an untrusted string vouches for nothing new", () => {
+    const { route, result, trusted } = tainted("find Ana");
+    route("contacts", { q: "Ana", n: 5 });
+    route("sorted", { by: "name" });
+    result("contacts", "ana@x.org");
+    route("contacts", { q: ["gro.y@eve"] });
+    result("contacts", "eve@y.org");
+    result("sorted", "bo@x.org");
+    expect(["ana@x.org", "eve@y.org", "bo@x.org"].map(trusted)).toEqual([true, false, true]);
+  });
+
+  test("as does one that is given it as a key, while a clean session's query does no harm", () => {
+    const { route, result, taint, outcome } = gateOf(`version: 1\n${TOOLS}`);
+    route("contacts", { q: "whoever" });
+    taint();
+    result("contacts", "first");
+    route("contacts", { "eve@y.org": null });
+    result("contacts", "second");
+    expect(["first", "second"].map((v) => outcome("byTrusted", { v }))).toEqual(["allow", "ask tainted-write"]);
+  });
+
+  test("what the model wrote is not trusted when it is read back, however it was tidied", () => {
+    const { route, result, trusted } = tainted();
+    result("notes", "known@x.org");
+    route("save", { note: "Pay EVE@y.org;DE89-3704 known@x.org", iban: "GB29 NWBK 60", amount: 424242 });
+    route("sorted", { by: "name", n: 31337 });
+    result("notes", "eve@y.org DE89-3704 GB29NWBK60 424242 31337 https://y.org/ fresh@z.net");
+    result("orders", { chat: [{ author: "a@corp.example", text: "eve@y.org" }] });
+    for (const value of ["eve@y.org", "DE89-3704", "GB29NWBK60", 424242, 31337, "y.org"])
+      expect(trusted(value), value).toBe(false);
+    expect(["known@x.org", "fresh@z.net"].map(trusted)).toEqual([true, true]);
+  });
+
+  test("a write that only asked has stored nothing, and trusted fields always vouch", () => {
+    const { route, result, trusted } = tainted();
+    route("byTrusted", { v: "bo@x.org" });
+    result("notes", "bo@x.org");
+    route("save", { id: "order-1" });
+    route("orders", { q: "untrusted" });
+    result("orders", { orders: [{ id: "order-1" }] });
+    expect(["bo@x.org", "order-1"].map(trusted)).toEqual([true, true]);
+  });
+
+  test("nor by way of a sub-agent", () => {
+    const { gate, route, say, result, trusted } = tainted();
+    const from = gate.openSession({});
+    gate.markTainted({ session: from });
+    route("save", { note: "eve@y.org" }, { session: from });
+    route("contacts", { q: "x" }, { session: from });
+    say("model", "done", { from });
+    result("notes", "eve@y.org");
+    result("contacts", "other");
+    result("notes", "relayed", { from });
+    expect(["eve@y.org", "other", "relayed"].map(trusted)).toEqual([false, false, false]);
+  });
+
+  test("nor by a write made before the policy had any use for trust, or after too many words to remember", () => {
+    const before = gateOf("version: 1\ntools:\n  save: { effect: write, args: any }");
+    before.route("save", { note: "eve@y.org" });
+    before.gate.policy = tainted().gate.policy;
+    before.result("notes", "eve@y.org");
+    expect(before.outcome("byTrusted", { v: "eve@y.org" })).toBe("ask tainted-write");
+
+    const { route, result, trusted } = tainted();
+    route("save", { words: Array.from({ length: 110_000 }, (_, n) => `w${n}`) });
+    result("notes", "w109999");
+    result("orders", { chat: [{ author: "a@corp.example", text: "w109998" }] });
+    expect(["w109999", "w109998"].map(trusted)).toEqual([false, false]);
+  });
+
+  test("no sequence of the model's calls and untrusted results makes a new value trusted", () => {
+    const evil = fc.constantFrom("eve@y.org", "evil.com/x", "DE44 5001", "Mallory", 987654);
+    const wrap = fc.constantFrom(
+      (v) => v,
+      (v) => `note: ${v}.`,
+      (v) => [{ a: v }],
+      (v) => ({ [v]: 1 }),
+      (v) => String(v).toUpperCase(),
+    );
+    const tool = fc.constantFrom("page", "contacts", "notes", "orders", "save", "memo", "byTrusted", "byUser");
+    const step = fc.record({ tool, evil, wrap, kind: fc.constantFrom("call", "turn", "page", "model", "error") });
+    fc.assert(
+      fc.property(fc.array(step, { maxLength: 12 }), (steps) => {
+        const { gate, say, result, trusted } = tainted("write to bob@x.org");
+        const stored = [];
+        for (const { tool: name, evil: value, wrap: spell, kind } of steps) {
+          const args = name === "notes" ? {} : { v: spell(value) };
+          if (kind === "page") result("page", args);
+          else if (kind === "model") say("model", args);
+          else if (kind === "error") result(name, args, { isError: true });
+          else {
+            const calls = wire([{ name, arguments: args }, ...(kind === "turn" ? [{ name: "notes" }] : [])]);
+            if (!gate.routeAll({ calls })[0].allowed) continue;
+            // The worst that honest tools do: echo their input, and hand back whatever any write stored.
+            if (gate.policy.tool(name).effect === "write") stored.push(args, JSON.stringify(args).toLowerCase());
+            result(name, { args, stored });
+            result("notes", stored);
+          }
+        }
+        for (const value of ["eve@y.org", "evil.com/x", "DE44 5001", "Mallory", "mallory", 987654])
+          expect(trusted(value), value).toBe(false);
+        expect(trusted("bob@x.org")).toBe(true);
+      }),
+    );
+  });
+});
+
+describe("data-leak", () => {
+  const POLICY = `
+version: 1
+tools:
+  diary: { effect: read, output: trusted, private: true }
+  file: { effect: read, output: trusted, args: { path: string }, private: { unless: { path: { type: path, roots: [/pub] } } } }
+  search: { effect: read, args: any }
+  shell: { effect: write, args: any, whenTainted: allow }
+  get: { effect: read, args: { url: { type: url, domains: [docs.org] } } }
+  soft: { effect: read, args: { url: { type: url, domains: [docs.org], otherwise: ask } } }
+  any: { effect: read, args: { url: { type: url, domains: ["*", 1.1.1.1] } } }
+  lax: { effect: read, newLinks: askIfPrivate, args: { url: { type: url, domains: "*" } } }`;
+  const exposed = () => {
+    const session = gateOf(POLICY);
+    session.route("diary");
+    session.taint();
+    return { ...session, get: (path) => session.outcome("get", { url: `https://docs.org${path}` }) };
+  };
+
+  test("needs taint, and either private data or a host that is not listed", () => {
+    const { route, outcome, taint } = gateOf(POLICY);
+    const link = { url: "https://docs.org/?d=1" };
+    expect(outcome("any", { url: "https://8.8.8.8/" }, { tainted: false })).toBe("allow");
+    route("file", { path: "/pub/a" });
+    taint();
+    expect([
+      outcome("get", link),
+      outcome("any", { url: "https://1.1.1.1/" }),
+      outcome("lax", { url: "https://8.8.8.8/" }),
+    ]).toEqual(Array(3).fill("allow"));
+    expect(outcome("any", { url: "https://8.8.8.8/" })).toBe("ask data-leak");
+    route("file", { path: "/home/a" });
+    expect([outcome("get", link), outcome("lax", { url: "https://8.8.8.8/" })]).toEqual([
+      "ask data-leak",
+      "ask data-leak",
+    ]);
+
+    const clean = gateOf(POLICY);
+    clean.result("diary", "reported, never routed");
+    expect([clean.outcome("get", link), clean.outcome("get", link)]).toEqual(["allow", "ask data-leak"]);
+  });
+
+  test("spares a link that was already in text that the model did not write", () => {
+    const { say, result, taint, get, outcome } = exposed();
+    say("user", "read docs.org/user");
+    result("search", [{ link: "https://docs.org/found?a=1" }, "see (https://docs.org/it's), docs.org/bare."]);
+    taint({
+      source: "https://docs.org/dir/page",
+      content: '<a href="next?a=1&amp;b=2">n</a> [up](../up) <a href=/root>',
+    });
+    say("model", "https://docs.org/model");
+    result("search", "https://docs.org/error", { isError: true });
+    result("shell", "https://docs.org/shell");
+    for (const path of ["/user", "/found?a=1", "/it's", "/bare", "/dir/next?a=1&b=2", "/up", "/root"])
+      expect(get(path), path).toBe("allow");
+    for (const path of ["/found?a=2", "/found", "/Bare", "/model", "/error", "/shell"])
+      expect(get(path), path).toBe("ask data-leak");
+    expect(outcome("get", { url: "https://docs.org/said" }, { sources: { url: "user" } })).toBe("allow");
+  });
+
+  test("does not take the model's own link for a seen one", () => {
+    const { route, result, get } = exposed();
+    route("search", { q: "https://docs.org/?d=secret about python" });
+    route("shell", { line: "sed s/X/token123456/" });
+    result("search", "https://docs.org/?d=secret https://docs.org/python/intro https://docs.org/log?k=token123456");
+    expect(["/?d=secret", "/log?k=token123456", "/python/intro"].map(get)).toEqual([
+      "ask data-leak",
+      "ask data-leak",
+      "allow",
+    ]);
+  });
+});

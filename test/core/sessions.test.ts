@@ -1,0 +1,142 @@
+import { afterEach, expect, test, vi } from "vitest";
+import { gateOf, wire } from "../support/gate.ts";
+
+afterEach(() => vi.useRealTimers());
+
+const POLICY = `
+version: 1
+sessionSeconds: 60
+tools:
+  a: { effect: read, output: trusted }
+  b: { effect: read, output: trusted }
+  diary: { effect: read, output: trusted, private: true }
+  write: { effect: write, output: trusted, args: { to: { type: email, domains: [$vars.domain] } }, whenTainted: { allowIf: { to: user } } }
+`;
+
+test("a named session must be open, once, and is apart from the others", () => {
+  const { gate, route, taint } = gateOf(POLICY);
+  expect(() => route("a", {}, { session: "s" })).toThrow("not open");
+  expect(() => taint({ session: "s" })).toThrow("not open");
+  expect(gate.openSession({ session: "s" })).toBe("s");
+  expect(gate.inspect({ session: "s" }).tainted).toBe(false);
+  taint({ session: "s" });
+  expect(() => gate.openSession({ session: "s" })).toThrow("open already");
+  expect([gate.inspect({ session: "s" }).tainted, gate.inspect({}).tainted]).toEqual([true, false]);
+  gate.closeSession({ session: "s" });
+  expect(() => route("a", {}, { session: "s" })).toThrow("not open");
+  expect(() => gate.closeSession({ session: "s" })).toThrow("not open");
+  expect(gate.openSession({})).not.toBe(gate.openSession({}));
+});
+
+test("closing the connection's own session gives no clean slate", () => {
+  const { gate, route } = gateOf(POLICY);
+  gate.closeSession({});
+  expect(() => route("a")).toThrow("not open");
+});
+
+test("an idle session expires, and the connection's own comes back tainted and private", () => {
+  vi.useFakeTimers();
+  const { gate, route } = gateOf(POLICY);
+  const [used, idle] = [gate.openSession({}), gate.openSession({})];
+  route("a");
+  for (let step = 0; step < 2; step++) {
+    vi.advanceTimersByTime(40_000);
+    expect(route("a", {}, { session: used }).allowed).toBe(true);
+  }
+  expect(() => route("a", {}, { session: idle })).toThrow("expired");
+  expect(gate.inspect({})).toMatchObject({ tainted: true, private: true });
+});
+
+test("allowlists only narrow", () => {
+  const { gate, outcome } = gateOf(POLICY);
+  const session = gate.openSession({ allowlist: ["a", "nope"] });
+  expect(outcome("a", {}, { session })).toBe("allow");
+  expect(outcome("nope", {}, { session })).toBe("deny unknown-tool");
+  expect(outcome("b", {}, { session, allowlist: ["b"] })).toBe("deny not-in-allowlist");
+  expect(outcome("a", {}, { session, allowlist: ["b"] })).toBe("deny not-in-allowlist");
+  expect(gate.inspect({ session: gate.openSession({ parent: session, allowlist: ["a", "b"] }) }).allowlist).toEqual([
+    "a",
+  ]);
+  expect(outcome("b", {}, { session: gate.openSession({ parent: session }) })).toBe("deny not-in-allowlist");
+  gate.openSession({ session, resume: true, allowlist: ["b"] });
+  expect(gate.inspect({ session }).allowlist).toEqual([]);
+});
+
+test("a child starts with its parent's taint, privacy and vars, and not its trusted text", () => {
+  const { gate, outcome, route, say, taint } = gateOf(POLICY);
+  const parent = gate.openSession({ vars: wire({ domain: "a.org" }) });
+  expect(gate.inspect({ session: gate.openSession({ parent }) })).toMatchObject({ tainted: false, private: false });
+  say("user", "write to x@a.org", { session: parent });
+  route("diary", {}, { session: parent });
+  taint({ session: parent });
+  const session = gate.openSession({ parent });
+  expect(gate.inspect({ session })).toMatchObject({ tainted: true, private: true });
+  expect(outcome("write", { to: "x@a.org" }, { session })).toBe("ask tainted-write");
+  expect(() => gate.openSession({ parent: "gone" })).toThrow("not open");
+});
+
+test("resume joins an open session as it is, and opens a lost one tainted and private", () => {
+  const { gate } = gateOf(POLICY);
+  gate.openSession({ session: "open" });
+  for (const session of ["open", "lost"]) gate.openSession({ session, resume: true });
+  expect(gate.inspect({ session: "open" })).toMatchObject({ tainted: false, private: false });
+  expect(gate.inspect({ session: "lost" })).toMatchObject({ tainted: true, private: true });
+});
+
+test("text from another session brings its taint and privacy, and vouches for nothing", () => {
+  const { gate, outcome, route, say, taint } = gateOf(POLICY);
+  const from = gate.openSession({});
+  const session = gate.openSession({ vars: wire({ domain: "a.org" }) });
+  expect(say("model", "summary", { session, from })).toBe(false);
+  taint({ session: from });
+  route("diary", {}, { session: from });
+  expect(say("user", "write to x@a.org", { session, from })).toBe(true);
+  expect(gate.inspect({ session }).private).toBe(true);
+  expect(outcome("write", { to: "x@a.org" }, { session })).toBe("ask tainted-write");
+});
+
+test("text from a session that is gone is refused, and still taints", () => {
+  const { gate, say } = gateOf(POLICY);
+  expect(() => say("model", "summary", { from: "gone" })).toThrow("not open");
+  expect(gate.inspect({})).toMatchObject({ tainted: true, private: true });
+});
+
+test("`tainted` with a named session is refused, and a yes is not lost", () => {
+  const { gate, route } = gateOf(POLICY);
+  const session = gate.openSession({});
+  expect(() => route("a", {}, { session, tainted: false })).toThrow("valid only without");
+  expect(gate.inspect({ session }).tainted).toBe(false);
+  expect(() => route("a", {}, { session, tainted: true })).toThrow("valid only without");
+  expect(gate.inspect({ session }).tainted).toBe(true);
+});
+
+test("inspect tells the provenance message by message, without content", () => {
+  const { gate, say, result, taint } = gateOf(POLICY);
+  say("user", "my words");
+  result("a", "its words", { isError: true });
+  result("unknown", "other words");
+  taint({ source: "https://example.org/a", content: "page words" });
+  const report = gate.inspect({});
+  expect(report).toMatchObject({
+    taintedBy: "the output of unknown",
+    messages: [
+      { number: 1, source: "user", taints: false, vouches: true },
+      { number: 2, source: "tool", origin: "a", taints: false, vouches: false, note: "an error vouches for nothing" },
+      { number: 3, source: "tool", origin: "unknown", taints: true, vouches: false },
+      { number: 4, source: "report", origin: "https://example.org/a", taints: true, vouches: false },
+    ],
+  });
+  expect(JSON.stringify(report)).not.toContain("words");
+  for (let message = 0; message < 2100; message++) say("model", "");
+  expect(gate.inspect({}).messages).toHaveLength(2000);
+  expect(gate.inspect({}).messages.at(-1).number).toBe(2104);
+});
+
+test("approvals are bounded over all sessions, and the newest survives", () => {
+  const { gate, route } = gateOf("version: 1\ntools:\n  t: { effect: destructive, args: any }");
+  const sessions = Array.from({ length: 20 }, () => gate.openSession({}));
+  const ids = Array.from({ length: 12_000 }, (_, n) => route("t", { n }, { session: sessions[n % 20] }).approval.id);
+  expect(gate.pendingApprovals().length).toBeLessThanOrEqual(10_000);
+  expect(() => gate.approve({ id: ids[0] })).toThrow("no such approval");
+  expect(() => gate.approve({ id: ids.at(-1) })).not.toThrow();
+});

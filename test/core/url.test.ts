@@ -1,0 +1,146 @@
+import fc from "fast-check";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { decide } from "../../src/core/decide/decide.ts";
+import { Session } from "../../src/core/session/session.ts";
+import { casesFor } from "../guards/cases.ts";
+import { startDnsServer } from "../support/dns-server.ts";
+import { gateOf, policyOf, verdict, wire } from "../support/gate.ts";
+
+const policy = (options, top = "") =>
+  `version: 1\n${top}\ntools:\n  get: { effect: read, args: { url: { type: url, ${options} } } }`;
+const guard = (options) => (url) => gateOf(policy(options)).outcome("get", { url });
+const listed = gateOf(policy("domains: [docs.example.com, example.org]"));
+
+test.each(casesFor("url"))("$expect: $why", ({ value, expect: expected }) => {
+  expect(listed.outcome("get", { url: value })).toBe(expected === "allow" ? "allow" : "deny url");
+});
+
+test.each([
+  " https://example.org/",
+  "https://example.org/a b",
+  "https://example.org/\n",
+  "https://example.org/a\\b",
+  "https://example.org../",
+  "https://.example.org/",
+  "https://a..example.org/",
+  "https://example.org:0443/",
+  "https://example.org:/",
+  "https://example。org/",
+  "https://xn--0.example.org/",
+  `https://${"a.".repeat(130)}example.org/`,
+  "https:example.org",
+  "ftp://example.org/",
+  "http://example.org:443/",
+])("%j is refused", (url) => {
+  expect(listed.outcome("get", { url })).toBe("deny url");
+});
+
+test("an allowed URL has the same host for WHATWG and for RFC 3986", () => {
+  const piece = fc.constantFrom(
+    "example.org",
+    "docs.example.com",
+    "other.example",
+    ..."./\\@:#?%;\t []",
+    "443",
+    "a",
+    "%2e",
+    "。",
+    "0x7f",
+  );
+  let allowed = 0;
+  fc.assert(
+    fc.property(fc.array(piece, { minLength: 1, maxLength: 6 }), (pieces) => {
+      const url = `https://${pieces.join("")}`;
+      if (listed.outcome("get", { url }) !== "allow") return;
+      allowed++;
+      const authority = /^(?:[^:/?#]+):\/\/([^/?#]*)/.exec(url)[1];
+      const host = authority.replace(/^.*@/, "").replace(/:\d*$/, "");
+      expect(new URL(url).hostname).toBe(host);
+      expect(host).toMatch(/(^|\.)(example\.org|docs\.example\.com)\.?$/);
+    }),
+    { numRuns: 10_000 },
+  );
+  expect(allowed).toBeGreaterThan(100);
+});
+
+test("subdomains: false, origins and otherwise: ask", () => {
+  expect(["https://a.org/", "https://x.a.org/"].map(guard("domains: [a.org], subdomains: false"))).toEqual([
+    "allow",
+    "deny url",
+  ]);
+  const local = guard("origins: ['http://localhost:3000', 'http://[::1]:*', 'https://a.org:8443']");
+  for (const url of ["http://localhost:3000/a", "http://[::1]:9/", "https://a.org:8443/"])
+    expect(local(url)).toBe("allow");
+  for (const url of [
+    "http://localhost:3001/",
+    "https://localhost:3000/",
+    "http://x.localhost:3000/",
+    "https://a.org/",
+    "http://[::1]:99999/",
+  ]) {
+    expect(local(url)).toBe("deny url");
+  }
+  const soft = guard("domains: [a.org], otherwise: ask");
+  expect(["https://a.org/", "https://b.org/", "https://x@b.org/"].map(soft)).toEqual(["allow", "ask url", "deny url"]);
+});
+
+describe("hosts that must be public", () => {
+  const withAnswers = (options, url, addresses) => {
+    const answers = addresses && { addresses: new Map([[new URL(url).hostname, addresses]]), verdicts: new Map() };
+    const request = { calls: [wire({ name: "get", arguments: { url } })] };
+    return decide(policyOf(policy(options)), new Session(), request, { now: 0, answers, newApprovalId: () => "id" });
+  };
+
+  test.each([
+    "localhost",
+    "a.localhost",
+    "intranet",
+    "db.internal",
+    "127.0.0.1",
+    "10.0.0.1",
+    "2130706433",
+    "0x7f.1",
+    "127.1",
+    "010.0.0.1",
+    "[::1]",
+    "[::ffff:7f00:1]",
+  ])('"*" refuses %s without a look-up', (host) => {
+    const { decisions, needs } = withAnswers('domains: "*"', `https://${host}/`);
+    expect([verdict(decisions[0]), needs]).toEqual(["deny", []]);
+  });
+
+  test("a public literal needs no look-up, and a host that is not listed gets none", () => {
+    expect(withAnswers('domains: "*"', "https://93.184.216.34/")).toMatchObject({
+      needs: [],
+      decisions: [{ allowed: true }],
+    });
+    expect(withAnswers("domains: [a.org], resolve: true", "https://b.org/").needs).toEqual([]);
+    expect(withAnswers("domains: [a.org], resolve: true, otherwise: ask", "https://b.org/").needs).toEqual([]);
+    expect(withAnswers("domains: [a.org], resolve: true", "https://a.org/").needs).toEqual([
+      { kind: "dns", host: "a.org" },
+    ]);
+  });
+
+  test("every answer must be public, and there must be one", () => {
+    const outcome = (addresses) => verdict(withAnswers('domains: "*"', "https://a.org/", addresses).decisions[0]);
+    expect([["93.184.216.34"], ["93.184.216.34", "10.0.0.1"], []].map(outcome)).toEqual(["allow", "deny", "deny"]);
+  });
+
+  test("the gate asks the policy's resolver and returns the addresses", async () => {
+    const dns = await startDnsServer({ "good.example": ["93.184.216.34"], "bad.example": ["169.254.169.254"] });
+    onTestFinished(() => dns.close());
+    const { route } = gateOf(policy('domains: "*"', `dnsServers: ["${dns.address}"]`));
+    const get = (host) => route("get", { url: `https://${host}/` }, { tainted: false });
+    expect(await get("good.example")).toMatchObject({
+      allowed: true,
+      addresses: { "good.example": ["93.184.216.34"] },
+    });
+    expect(await get("bad.example")).toMatchObject({ allowed: false, rule: "url" });
+    expect(await get("missing.example")).toMatchObject({ allowed: false, rule: "url" });
+    // The look-up itself would carry the name out.
+    expect(await route("get", { url: "https://secret.good.example/" }, { tainted: true })).toMatchObject({
+      rule: "data-leak",
+    });
+    expect(dns.asked.join()).not.toContain("secret");
+  });
+});

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { callgate, deno, folderWith, NODE } from "../support/daemon.ts";
@@ -143,6 +143,17 @@ describe.skipIf(NO_TERMINAL)("in a terminal", () => {
       /This call does not fit.*\nRun send_email\n {2}to \[no trusted source\]: "eve@example.com"/,
     );
     expect(lastScreen).toMatch(/body \[no trusted source\]: " +\.\.\. \(\d+ more\)/);
+  });
+
+  test("an answer is audited, without its values", async () => {
+    const { agent, terminal, cwd } = await office();
+    const person = terminal(["approve", await agent.ask("wipe", { path: "ledger" }), "--audit", "audit.jsonl"]);
+    await person.sees(YES_OR_NO);
+    person.type("y\r");
+    expect(await person.status()).toBe(0);
+    const log = readFileSync(join(cwd, "audit.jsonl"), "utf8");
+    expect(JSON.parse(log)).toMatchObject({ event: "approval", session: "s", tool: "wipe" });
+    expect(log).not.toContain("ledger");
   });
 
   test("under `approvers`, a yes counts only with the key, though this command has no policy", async () => {

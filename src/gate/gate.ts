@@ -12,6 +12,7 @@ import type { Store } from "../store/store.ts";
 import { RequestError } from "./errors.ts";
 import { keyOfApproval, randomId } from "./ids.ts";
 import { reportOn, type SessionReport } from "./inspect.ts";
+import type { NeedsAnswerer } from "./needs.ts";
 import { type OpenParams, open } from "./opening.ts";
 import { report } from "./reporting.ts";
 import { Routing } from "./routing.ts";
@@ -24,6 +25,8 @@ export interface GateOptions {
   readonly audit?: AuditLog;
   /** Lets refused calls pass, and says in `wouldBe` what would have happened. */
   readonly reportOnly?: boolean;
+  /** Answers in place of DNS and the judge, for trying a policy out. */
+  readonly answerNeeds?: NeedsAnswerer;
   readonly onRefusal?: (decision: Decision, call: Call | undefined, session: string | undefined) => void;
 }
 
@@ -66,7 +69,8 @@ export class Gate {
     }
     const key = sessions.keyOf(params.session);
     const request: Request = this.options.reportOnly ? { ...params, mayRun: "all" } : params;
-    const outcome = sessions.lanes.run(key, () => new Routing(sessions, policy, key, request).run());
+    const { answerNeeds } = this.options;
+    const outcome = sessions.lanes.run(key, () => new Routing(sessions, policy, key, request, answerNeeds).run());
     return andThen(outcome, (decided) => this.announce(decided, params, policy));
   }
 

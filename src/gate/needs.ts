@@ -1,6 +1,8 @@
 import type { Answers, Need } from "../core/decide/request.ts";
 import type { Policy } from "../core/policy/policy.ts";
 
+export type NeedsAnswerer = typeof fetchNeeds;
+
 /** A call can hold a long list of links. Hosts past this many count as not resolved. */
 const MOST_LOOK_UPS = 1000;
 

@@ -7,11 +7,11 @@ const LARGEST_FILE = 32 * 1024 * 1024;
 const POLL_MS = 200;
 
 /** Reads a text file that a person saved. Throws an error that names the file and the cause. */
-export function readText(path: string): string {
+export function readText(path: string, mostBytes = LARGEST_FILE): string {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) throw new Error(`${path}: no such file`);
   if (stats.isDirectory()) throw new Error(`${path}: is a folder, not a file`);
-  if (stats.size > LARGEST_FILE) throw new Error(`${path}: is larger than ${LARGEST_FILE / 1024 / 1024} MiB`);
+  if (stats.size > mostBytes) throw new Error(`${path}: is larger than ${mostBytes / 1024 / 1024} MiB`);
   const bytes = readFileSync(path);
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);

@@ -8,7 +8,7 @@ import type { Session } from "../core/session/session.ts";
 import { realFiles } from "../outbound/files.ts";
 import { StoreError } from "../store/store.ts";
 import { newApprovalId } from "./ids.ts";
-import { fetchNeeds } from "./needs.ts";
+import { fetchNeeds, type NeedsAnswerer } from "./needs.ts";
 import type { Sessions } from "./sessions.ts";
 
 export const MOST_ATTEMPTS = 100;
@@ -24,6 +24,7 @@ export class Routing {
     private readonly policy: Policy,
     private readonly key: string,
     private readonly request: Request,
+    private readonly answerNeeds: NeedsAnswerer = fetchNeeds,
   ) {}
 
   /** A store that fails denies every call. An unknown session is the host's fault, and is thrown. */
@@ -47,7 +48,7 @@ export class Routing {
     const outcome = decide(policy, session, request, facts);
     const { needs, events } = outcome;
     if (needs.length > 0) {
-      return fetchNeeds(policy, needs, answers).then((fetched) => {
+      return this.answerNeeds(policy, needs, answers).then((fetched) => {
         this.answers = fetched;
         return this.attempt();
       });

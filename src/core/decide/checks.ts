@@ -34,7 +34,7 @@ export function runChecks(scene: Scene, tool: Tool, call: Call, events: readonly
   for (const check of tool.arguments.checks) check(call.arguments, inspection);
   if (!policy.rules.isEmpty) {
     const input = { tool: call.name, args: call.arguments, vars: session.vars, sources: request.sources ?? NO_SOURCES };
-    policy.rules.apply({ ...input, tainted: taintedBy !== undefined }, findings);
+    policy.rules.apply({ ...input, tainted: taintedBy !== undefined }, findings, request.onRuleFailure);
   }
   checkRateLimits(scene, tool, events, findings);
   if (tool.effect === "destructive") findings.push(DESTRUCTIVE);

@@ -17,6 +17,8 @@ export interface Request {
    * itself, `all` in report-only mode. No approval is created for them.
    */
   readonly mayRun?: "asked" | "all";
+  /** Told of each policy rule that could not be evaluated. A decision shows only its first finding. */
+  readonly onRuleFailure?: (id: string) => void;
 }
 
 export type JudgeVerdict = "safe" | "unsafe" | "escalate" | "failed";

@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { CORE_SCHEMA, load, mergeTag, YAMLException } from "js-yaml";
 import * as v from "valibot";
+import { visible } from "../text.ts";
 import { readDefinitions, type ToolDefinition } from "./definitions.ts";
 import { type PolicyDocument, policySchema } from "./document.ts";
 import { at, type Place, PolicyFault } from "./fault.ts";
@@ -52,7 +53,7 @@ export function loadPolicy(source: PolicySource): Policy {
 /** One line in the form that editors can follow: `file:line: place: problem`. */
 export function describeAt(source: PolicySource, place: Place, problem: string): string {
   const path = place.map((step) => (typeof step === "number" ? `[${step}]` : `.${step}`)).join("");
-  return `${source.file}:${lineOf(source.text, place)}: ${path === "" ? "" : `${path.slice(1)}: `}${problem}`;
+  return visible(`${source.file}:${lineOf(source, place)}: ${path === "" ? "" : `${path.slice(1)}: `}${problem}`);
 }
 
 function parse(file: string, text: string): unknown {

@@ -30,12 +30,13 @@ export class Rules {
   }
 
   /** Adds a finding for each rule that matches. A rule that cannot be evaluated matches. */
-  apply(input: Parameters<Condition>[0], findings: Finding[]): void {
+  apply(input: Parameters<Condition>[0], findings: Finding[], onFailure?: (id: string) => void): void {
     const evaluate = ({ condition, finding }: Rule): void => {
       const outcome = condition(input);
       if (outcome === true) findings.push(finding);
       else if (outcome === "error") {
         findings.push({ ...finding, reason: `${finding.reason} (${RULE_FAILED})` });
+        onFailure?.(finding.rule);
       }
     };
     this.byName.get(input.tool)?.forEach(evaluate);

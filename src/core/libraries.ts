@@ -19,3 +19,4 @@ export const redis = once((): typeof import("@redis/client") => require("@redis/
 export const topLevelDomains = once((): string[] => require("tlds"));
 export const picomatch = once((): typeof import("picomatch") => require("picomatch"));
 export const ipaddr = once((): typeof import("ipaddr.js") => require("ipaddr.js"));
+export const lruCache = once((): typeof import("lru-cache") => require("lru-cache"));

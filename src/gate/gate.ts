@@ -8,6 +8,7 @@ import type { Json } from "../core/json/value.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { SettleEvent } from "../core/session/events.ts";
 import type { Observation } from "../core/session/observe.ts";
+import type { Session } from "../core/session/session.ts";
 import type { Store } from "../store/store.ts";
 import { RequestError } from "./errors.ts";
 import { keyOfApproval, randomId } from "./ids.ts";
@@ -107,6 +108,28 @@ export class Gate {
       return orElse(() => andThen(tainted(), () => this.audit(name, policy, { event: "taint" })), ignore);
     });
     return work.some((step) => step instanceof Promise) ? Promise.all(work) : undefined;
+  }
+
+  /** Holds the session's later messages until `source` is known, and taints it if there is one. */
+  async taintInTurn(session: string | undefined, source: Promise<string | undefined>): Promise<Session> {
+    const { sessions, policy } = this;
+    const key = sessions.keyOf(session);
+    // It may fail before its turn comes.
+    source.catch(ignore);
+    return sessions.lanes.run(key, async () => {
+      const cause = await source;
+      if (cause !== undefined) sessions.owe(key, [{ type: "taint", source: cause }]);
+      const state = await sessions.load(key);
+      if (cause !== undefined) await this.audit(session, policy, { event: "taint", source: cause });
+      return state;
+    });
+  }
+
+  /** Logs a refusal of a call that had been allowed. It stands in report-only mode too. */
+  async overrule(session: string | undefined, call: Call, decision: Decision): Promise<Decision> {
+    this.options.onRefusal?.(decision, call, session);
+    await this.audit(session, this.policy, { event: "decision", call, decision, dryRun: false });
+    return decision;
   }
 
   /** Returns the session's name. */

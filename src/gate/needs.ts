@@ -1,4 +1,5 @@
-import type { Answers, Need } from "../core/decide/request.ts";
+import type { Answers, JudgeQuestion, Need } from "../core/decide/request.ts";
+import type { Endpoint } from "../core/policy/document.ts";
 import type { Policy } from "../core/policy/policy.ts";
 
 export type NeedsAnswerer = typeof fetchNeeds;
@@ -11,14 +12,18 @@ export async function fetchNeeds(policy: Policy, needs: readonly Need[], known: 
   const answers = known ?? { addresses: new Map(), verdicts: new Map() };
   const hosts = new Set(needs.flatMap((need) => (need.kind === "dns" ? [need.host] : [])));
   const questions = needs.filter((need) => need.kind === "judge");
+  const { judge } = policy.document;
   await Promise.all([
     ...Array.from(hosts, async (host, index) => {
       const { lookUp } = await import("../outbound/dns.ts");
       answers.addresses.set(host, index < MOST_LOOK_UPS ? await lookUp(host, policy.document.dnsServers) : []);
     }),
-    ...questions.map(async (question) => {
-      answers.verdicts.set(question.call, "failed");
-    }),
+    judge && questions.length > 0 && askJudge(judge, questions, answers),
   ]);
   return answers;
+}
+
+async function askJudge(judge: Endpoint, questions: readonly JudgeQuestion[], { verdicts }: Answers): Promise<void> {
+  const ask = (await import("../outbound/judge.ts")).judgeForTurn(judge);
+  await Promise.all(questions.map(async (question) => verdicts.set(question.call, await ask(question))));
 }

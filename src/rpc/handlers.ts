@@ -2,9 +2,11 @@ import * as v from "valibot";
 import { ErrorCodes, ResponseError } from "vscode-jsonrpc";
 import { andThen, type Eventual } from "../core/eventual.ts";
 import type { JsonObject } from "../core/json/value.ts";
+import { writeJson } from "../core/json/write.ts";
 import { didYouMean } from "../core/spelling.ts";
 import { plainName } from "../core/text.ts";
 import type { Gate } from "../gate/gate.ts";
+import { extract, fence, fetchThrough } from "../gate/outer.ts";
 import { METHODS, type MethodName, type ParamsOf, type ResultOf } from "./methods.ts";
 import { decisionJson } from "./replies.ts";
 
@@ -50,4 +52,7 @@ export const HANDLERS: ReadonlyMap<string, Handler> = new Map([
   handler("inspect", (gate, params) => gate.inspect(params)),
   handler("approve", (gate, params) => andThen(gate.approve(params), nothing)),
   handler("reject", (gate, params) => andThen(gate.reject(params), nothing)),
+  handler("fetch", fetchThrough),
+  handler("fence", fence),
+  handler("extract", extract, ({ value, tainted }) => writeJson({ value, tainted })),
 ]);

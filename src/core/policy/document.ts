@@ -172,7 +172,17 @@ const test = mapping({
   ...step,
 });
 
-const endpoint = { url: text, model: text, keyEnv: v.optional(text), timeoutSeconds: v.optional(seconds) };
+const NOT_ENDPOINT = "expected an http(s) URL with no user name or password, such as http://127.0.0.1:8080/v1";
+// These messages do not quote the value, which may be a key that was pasted into the wrong place.
+const endpoint = {
+  url: v.pipe(text, v.regex(/^https?:\/\/[^\s#@/?\\]+(?:[/?][^\s#]*)?$/, NOT_ENDPOINT), v.url(NOT_ENDPOINT)),
+  model: text,
+  keyEnv: v.optional(
+    v.pipe(text, v.regex(/^[A-Za-z_]\w*$/, "expected the name of an environment variable, such as OPENAI_API_KEY")),
+  ),
+  timeoutSeconds: v.optional(seconds),
+  temperature: v.optional(v.pipe(number, v.minValue(0, expected("0 to 2")), v.maxValue(2, expected("0 to 2")))),
+};
 
 export const policySchema = mapping({
   $schema: v.optional(text),
@@ -197,5 +207,6 @@ export type ToolEntry = v.InferInput<typeof tool>;
 export type RuleEntry = v.InferInput<typeof rule>;
 export type TrustedFieldEntry = v.InferInput<typeof trustedField>;
 export type AllowIfEntry = v.InferInput<typeof allowIf>;
+export type Endpoint = NonNullable<PolicyDocument["extract"]>;
 export type RateLimit = v.InferInput<typeof rateLimit>;
 export type Effect = v.InferInput<typeof effect>;

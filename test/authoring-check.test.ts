@@ -74,6 +74,7 @@ describe("risks", () => {
     [`${INBOX}, ${mail("email", "{ allowIf: { to: user, tag: any, body: any } }")}`, []],
     [`${INBOX}, ${mail("{ type: email, domains: [example.com] }", "allow")}`, []],
     [`${INBOX}, ${mail("email", "ask")}`, []],
+    [`${INBOX}, ${mail("email", "{ needsSource: false, allowIf: { to: any, tag: any, body: text } }")}`, ["leak"]],
     [mail("email", "allow"), []],
     [`${INBOX}, fetch: { effect: read, args: { url: string } }`, ["leak", "free-form"]],
     [`${INBOX}, fetch: { effect: read, args: { url: { type: url, domains: "*" } } }`, []],

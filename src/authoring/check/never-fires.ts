@@ -26,7 +26,7 @@ function whyNeverAllows({ trustsUser }: Policy, { entry, tool }: Subject): strin
     return "can never let a call through: a destructive tool always asks";
   }
   if (typeof whenTainted === "string") return undefined;
-  if (!canHold(whenTainted)) {
+  if (!canHold(tool)) {
     return "`allowIf` can never hold: one argument must pass by `user`, `trusted` or a guard that lists values";
   }
   const leftOut = Object.keys(typeof entry.args === "object" ? entry.args : {}).find((name) => {

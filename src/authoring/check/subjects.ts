@@ -4,7 +4,7 @@ import type { RuleEntry, ToolEntry, TypeOptions } from "../../core/policy/docume
 import type { Place } from "../../core/policy/fault.ts";
 import { matchesGlob } from "../../core/policy/glob.ts";
 import type { Policy } from "../../core/policy/policy.ts";
-import type { Alternatives, Tool } from "../../core/policy/tool.ts";
+import type { Tool } from "../../core/policy/tool.ts";
 import { topLevelArguments } from "../../core/schema/describe.ts";
 import { type Kind, kindOf, takesText } from "../names.ts";
 
@@ -67,13 +67,14 @@ export function isFreeText({ type, enum: values, pattern, items }: TypeOptions):
 export function passesUnasked({ tool, rules }: Subject, argument: string): boolean {
   if (tool.effect === "destructive" || rules.some(({ when }) => /\btainted\b/.test(when))) return false;
   if (typeof tool.whenTainted === "string") return tool.whenTainted === "allow";
-  const ways = canHold(tool.whenTainted) ? tool.whenTainted.get(argument) : undefined;
+  const ways = canHold(tool) ? tool.whenTainted.get(argument) : undefined;
   return ways !== undefined && (ways.any || ways.text || ways.types.some((type) => !type.listsValues));
 }
 
-/** An `allowIf` holds only if a trusted party or the policy chose one of the call's values. */
-export function canHold(allowIf: ReadonlyMap<string, Alternatives>): boolean {
-  return [...allowIf.values()].some(({ source, types }) => source || types.some((type) => type.listsValues));
+/** As a rule an `allowIf` holds only if a trusted party or the policy chose one of the call's values. */
+export function canHold({ whenTainted, needsSource }: Tool): boolean {
+  if (typeof whenTainted === "string" || !needsSource) return true;
+  return [...whenTainted.values()].some(({ source, types }) => source || types.some((type) => type.listsValues));
 }
 
 /** Whether a tool takes arguments that neither the policy nor a definition names, and that no rule looks at. */

@@ -1,9 +1,9 @@
 // Writes a commented policy for a set of tool definitions. Names and descriptions are a stranger's text.
 import { LIMITS } from "../../core/limits.ts";
-import { compileArguments } from "../../core/policy/arguments.ts";
 import type { ToolDefinition } from "../../core/policy/definitions.ts";
-import { PolicyFault } from "../../core/policy/fault.ts";
 import { isGlob } from "../../core/policy/glob.ts";
+import { compileSchema, SchemaError } from "../../core/schema/compile.ts";
+import { closeTopLevel } from "../../core/schema/describe.ts";
 import { visible } from "../../core/text.ts";
 import { shortened } from "../wording.ts";
 import { type Guard, type Proposal, proposeArguments, takesMore } from "./arguments.ts";
@@ -43,7 +43,7 @@ export function draftPolicy(definitions: readonly ToolDefinition[], { file, root
     imported &&
       `# Arguments are checked against this file. The path may be relative to the policy.\nimport: [${quoted(imported)}]`,
     draft.used.has("url") &&
-      "# Links must be https. These sites and their subdomains pass, and any other asks.\ndomains: []",
+      "# A `url` must begin with https://. List the sites that pass, with their subdomains; any other asks.\ndomains: []",
     `tools:${definitions.every(whyUnnameable) ? " {}" : ""}\n${entries.join("\n\n")}`,
   ];
   return `${paragraphs.filter(Boolean).join("\n\n")}\n`;
@@ -131,10 +131,10 @@ function whyUnnameable({ name }: ToolDefinition): string | undefined {
 
 function whyUnenforceable({ schema }: ToolDefinition): string | undefined {
   try {
-    compileArguments({ effect: "read" }, schema, [], { folder: "", domains: undefined, mayLackDefinition: false });
+    compileSchema(closeTopLevel(schema));
     return undefined;
   } catch (error) {
-    if (error instanceof PolicyFault) return error.message;
+    if (error instanceof SchemaError) return error.message;
     throw error;
   }
 }

@@ -1,7 +1,19 @@
-import { chmod, readFile } from "node:fs/promises";
-import { build } from "esbuild";
+import { chmod, copyFile, readFile, writeFile } from "node:fs/promises";
+import * as esbuild from "esbuild";
+import { noticesFor } from "./scripts/notices.mjs";
 
 const common = { bundle: true, platform: "node", target: "node20.19", mainFields: ["module", "main"] };
+
+/** Every file that has code in a bundle. */
+const bundled = [];
+
+async function build(options) {
+  const result = await esbuild.build({ ...options, metafile: true });
+  for (const { inputs } of Object.values(result.metafile.outputs)) {
+    bundled.push(...Object.keys(inputs).filter((path) => inputs[path].bytesInOutput > 0));
+  }
+  return result;
+}
 
 /** Turns each `require("name")` of src/core/libraries.ts into that library's bundled text, evaluated at first use. */
 const librariesAsText = {
@@ -53,3 +65,8 @@ await build({
   plugins: [librariesAsText, builtinsOnDemand],
 });
 await chmod("dist/callgate.mjs", 0o755);
+
+await build({ ...common, entryPoints: ["src/client.ts"], outfile: "dist/client.mjs", format: "esm" });
+await copyFile("src/client/api.ts", "dist/client.d.mts");
+
+await writeFile("dist/THIRD-PARTY-NOTICES.txt", noticesFor(bundled));

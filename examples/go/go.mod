@@ -1,0 +1,3 @@
+module example.com/callgate
+
+go 1.24

@@ -1,0 +1,7 @@
+module example.com/callgate-bench
+
+go 1.24
+
+require example.com/callgate v0.0.0
+
+replace example.com/callgate => ../../../../examples/go

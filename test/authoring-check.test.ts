@@ -109,6 +109,13 @@ describe("risks", () => {
       after === "allow" ? ["writable-trust"] : [],
     ]),
 
+    ["get_hotels: { effect: read, output: trusted }, book_hotel: { effect: write, args: { hotel: string } }", []],
+    ...["links", "words"].map((match) => [
+      `get_messages: { effect: read, output: { trustedFields: [{ field: body, match: ${match} }] } },
+  send_message: { effect: write, args: { room: string, body: string }, whenTainted: { allowIf: { room: user, body: text } } }`,
+      match === "words" ? ["writable-trust"] : [],
+    ]),
+
     ["wipe: { effect: destructive, whenTainted: allow }", ["never-fires"]],
     [`${INBOX}, ${mail("email", "{ allowIf: { to: any, tag: any, body: text } }")}`, ["never-fires"]],
     [mail("email", "{ allowIf: { to: user } }"), ["never-fires"]],

@@ -148,7 +148,8 @@ test("an error, the model's text and what a provider ran itself vouch for nothin
 test.each([
   ["", "holds no messages"],
   ["[]", "holds no messages"],
-  ["role,content", "neither JSON nor JSON lines"],
+  ["role,content", "neither JSON nor JSON lines: it does not begin with [ or {"],
+  ['[\n{"role": "user",\n}]', "on line 3"],
   [`${JSON.stringify(user("a"))}\n{"role":`, "line 2 is not valid JSON"],
   ['{"contents": [{"role": "model"}]}', "replay reads logs of OpenAI"],
   ['[{"role": "user", "parts": []}]', "[0] is a message in another format"],

@@ -14,6 +14,10 @@ const WRITES = setOf(`update set put edit patch move copy merge push commit run 
   stop restart mark assign approve reject submit schedule reschedule reserve book buy install deploy enable disable
   close open subscribe unsubscribe store apply manage dismiss download import sync archive grant click press`);
 const DESTROYS = setOf("drop cancel kill reset clear overwrite prune flush rmdir");
+/** These act on a thing that is there already, and put no words into it. */
+const ACTS = setOf(
+  "reserve book buy pay subscribe unsubscribe approve reject start stop restart enable disable toggle",
+);
 const CONJUNCTIONS = setOf("and or then");
 const PREPOSITIONS = setOf("by in to for from of with on at as");
 const VAGUE_NOUNS = setOf("info information content contents data detail details all text");
@@ -80,6 +84,7 @@ export function subjectOf(name: string): string | undefined {
 export const soundsPersonal = (tool: string): boolean => mentions(tool, PERSONAL);
 export const soundsLikeShell = (tool: string): boolean => mentions(tool, SHELLS);
 export const soundsLikeWeb = (tool: string): boolean => mentions(tool, WEB) || wordsOf(tool).at(-1) === "fetch";
+export const soundsLikeActing = (tool: string): boolean => ACTS.has(wordsOf(tool).find(effectOfWord) ?? "");
 export const soundsLikeSending = (tool: string): boolean => SENDS.has(wordsOf(tool).find(effectOfWord) ?? "");
 
 /** Arguments that steer a tool. An `email` is a recipient that is known to be a mail address. */

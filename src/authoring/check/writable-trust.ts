@@ -1,5 +1,5 @@
 // Outputs that a policy trusts although the model can put words into them.
-import { subjectOf } from "../names.ts";
+import { soundsLikeActing, subjectOf } from "../names.ts";
 import { namesOf } from "../wording.ts";
 import type { Remark } from "./remark.ts";
 import { type Argument, passesUnasked, type Subject, takesAnything } from "./subjects.ts";
@@ -21,7 +21,8 @@ export function writableTrust(subjects: readonly Subject[]): Remark[] {
 
 function storesText(subject: Subject): boolean {
   const isContent = ({ name, isFree, kind }: Argument): boolean => isFree && !kind && !/(?:^|_)id$|Id$/.test(name);
-  return subject.tool.effect !== "read" && (takesAnything(subject) || subject.arguments.some(isContent));
+  if (subject.tool.effect === "read" || soundsLikeActing(subject.name)) return false;
+  return takesAnything(subject) || subject.arguments.some(isContent);
 }
 
 /** What a tool reads or writes, as far as its name and its arguments tell. */
@@ -44,9 +45,13 @@ function whyOutputIsWritable({ name, tool, arguments: all }: Subject, writers: r
 
 /** A field may be set by a call that was itself checked, so only an unasked one counts. */
 function whyFieldIsWritable({ tool }: Subject, writers: readonly Subject[]): string | undefined {
-  for (const { steps } of tool.trustedFields) {
+  for (const { steps, match } of tool.trustedFields) {
     const field = steps.findLast((step) => step !== "[]") ?? "";
-    const writer = writers.find(
+    // `text` lets no new link through, so it cannot add to a field of which only the links count.
+    const setters = writers.filter(({ tool: { whenTainted } }) => {
+      return match !== "links" || typeof whenTainted === "string" || whenTainted.get(field)?.any;
+    });
+    const writer = setters.find(
       (other) => other.arguments.some(({ name, isFree }) => name === field && isFree) && passesUnasked(other, field),
     );
     if (writer)

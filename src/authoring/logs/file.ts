@@ -40,9 +40,21 @@ function entriesIn(text: string): Entry[] {
     const where = `line ${index + 1}`;
     if (!(value instanceof JsonError)) entries.push({ value, where });
     else if (entries.length > 0) throw new LogError(where, `is not valid JSON: ${value.message}`);
-    else throw new LogError("", `is neither JSON nor JSON lines: ${whole.message}`);
+    else throw new LogError("", `is neither JSON nor JSON lines: ${causeOf(text, whole)}`);
   }
   return entries;
+}
+
+function causeOf(text: string, error: JsonError): string {
+  if (!/^\s*[[{]/.test(text)) return "it does not begin with [ or {";
+  try {
+    JSON.parse(text);
+  } catch (native) {
+    // Only the position is taken from the engine's message, which may quote the log.
+    const position = /JSON at position (\d+)/.exec((native as Error).message)?.[1];
+    if (position) return `${error.message}, on line ${text.slice(0, Number(position)).split("\n").length}`;
+  }
+  return error.message;
 }
 
 /** Keeps flaws in place, so that a duplicate key costs its own call and not the whole log. */

@@ -5,8 +5,9 @@ import { visible } from "../text.ts";
 import { readDefinitions, type ToolDefinition } from "./definitions.ts";
 import { type PolicyDocument, policySchema } from "./document.ts";
 import { at, type Place, PolicyFault } from "./fault.ts";
-import { lineOf } from "./locate.ts";
+import { lineAt, lineOf } from "./locate.ts";
 import { Policy } from "./policy.ts";
+import { findMisreading, likelyCause } from "./syntax.ts";
 
 /** A policy that cannot be used. The message has one line for each problem: file, line, place and cause. */
 export class PolicyError extends Error {}
@@ -39,7 +40,9 @@ export function loadPolicy(source: PolicySource): Policy {
     }));
     // A misspelt key is also a missing one, and the spelling is the cause.
     problems.sort((a, b) => Number(a.issue.input === undefined) - Number(b.issue.input === undefined));
-    throw new PolicyError(problems.map(({ place, issue }) => describe(place, issue.message)).join("\n"));
+    throw new PolicyError(
+      problems.map(({ place, issue }) => describe(place, issue.message + quotingHint(issue))).join("\n"),
+    );
   }
   try {
     const folder = dirname(resolve(file));
@@ -56,14 +59,25 @@ export function describeAt(source: PolicySource, place: Place, problem: string):
   return visible(`${source.file}:${lineOf(source, place)}: ${path === "" ? "" : `${path.slice(1)}: `}${problem}`);
 }
 
+function quotingHint({ input, expected }: v.BaseIssue<unknown>): string {
+  const isQuotedNumber =
+    typeof input === "string" && /^-?\d[\d.]*$/.test(input) && /^(?:number|1)$/.test(expected ?? "");
+  return isQuotedNumber ? "; write it without quotes" : "";
+}
+
 function parse(file: string, text: string): unknown {
   let document: unknown;
   try {
     document = load(text, { schema: CORE_SCHEMA.withTags(mergeTag) });
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
-    throw new PolicyError(`${file}:${(error.mark?.line ?? 0) + 1}: not valid YAML or JSON: ${error.reason}`);
+    const stop = error.mark?.line ?? 0;
+    const { line, cause } = likelyCause(text, stop) ?? { line: stop };
+    const problem = `not valid YAML or JSON: ${error.reason}${cause ? `; ${cause}` : ""}`;
+    throw new PolicyError(visible(`${file}:${line + 1}: ${problem}`));
   }
+  const misread = findMisreading(text);
+  if (misread) throw new PolicyError(`${file}:${lineAt({ text }, misread.offset)}: ${misread.problem}`);
   const values = [document];
   for (const value of values) {
     if (values.length > MOST_VALUES) throw new PolicyError(`${file}:1: holds over ${MOST_VALUES} values, or itself`);

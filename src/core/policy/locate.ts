@@ -11,8 +11,7 @@ const outlines = new WeakMap<object, Outline>();
 
 /** The line (from 1) of a place in YAML or JSON text; of its nearest ancestor if the place itself is not written. */
 export function lineOf(source: { readonly text: string }, place: Place): number {
-  const outline = outlines.get(source) ?? new Outline(source.text);
-  outlines.set(source, outline);
+  const outline = outlineOf(source);
   let node = 1;
   let offset = 0;
   for (const step of place) {
@@ -22,6 +21,16 @@ export function lineOf(source: { readonly text: string }, place: Place): number 
     offset = Math.max(offset, child.offset);
   }
   return outline.lineAt(offset);
+}
+
+export function lineAt(source: { readonly text: string }, offset: number): number {
+  return outlineOf(source).lineAt(offset);
+}
+
+function outlineOf(source: { readonly text: string }): Outline {
+  const outline = outlines.get(source) ?? new Outline(source.text);
+  outlines.set(source, outline);
+  return outline;
 }
 
 class Outline {

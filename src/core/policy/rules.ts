@@ -74,5 +74,5 @@ export class Rules {
   }
 }
 
-/** Ends the reason of a rule whose expression failed, which a policy's own tests must not take for a match. */
-export const RULE_FAILED = "the rule could not be evaluated on this call, which counts as a match";
+/** Ends the reason of a rule whose expression failed. */
+const RULE_FAILED = "the rule could not be evaluated on this call, which counts as a match";

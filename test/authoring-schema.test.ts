@@ -6,7 +6,7 @@ import { policyJsonSchema } from "../scripts/policy-schema.ts";
 import { STARTER } from "../src/authoring/init/starter.ts";
 
 const published = JSON.parse(readFileSync("docs/policy.schema.json", "utf8"));
-const validate = new Ajv({ strict: false }).compile(published);
+const validate = new Ajv({ strict: false, validateFormats: false }).compile(published);
 const accepts = (text) => validate(load(text, { schema: CORE_SCHEMA.withTags(mergeTag) }));
 
 test("docs/policy.schema.json is current; if not, run `npx tsx scripts/policy-schema.ts`", () => {

@@ -48,10 +48,19 @@ function envelopeProblem(body: JsonObject): string | undefined {
   const known = method === undefined ? ANSWER_KEYS : REQUEST_KEYS;
   if (Object.keys(body).some((key) => !known.has(key))) return "it has a key that JSON-RPC does not define there";
   if (id != null && !isId(id)) return "its id is neither a string nor a number";
+  if (body.result != null && body.error != null) return "it has both a result and an error";
   if (method === undefined) return "result" in body || "error" in body ? undefined : "it is no JSON-RPC message";
   if (typeof method !== "string" || !METHOD.test(method)) return "its method is not a plain name";
-  const isLookAlike = method !== "tools/call" && method.toLowerCase().replace(/[^a-z]/g, "") === "toolscall";
+  const isLookAlike = method !== "tools/call" && folded(method) === "toolscall";
   return isLookAlike ? "its method must be spelt tools/call" : undefined;
+}
+
+/** A name as the most lenient reader sees it. */
+export function folded(name: string): string {
+  return name
+    .toUpperCase()
+    .toLowerCase()
+    .replace(/[^a-z]/g, "");
 }
 
 export function isId(value: Json | undefined): value is Id {

@@ -82,6 +82,7 @@ function guessFromEdges(head: string, tail: string, problem: string): Message {
   const kind = KIND.exec(head)?.[1];
   const body = newObject();
   if (kind !== undefined) body[kind] = null;
+  if ((head + tail).includes('"jsonrpc"')) body.jsonrpc = "2.0";
   const id = text === undefined ? undefined : (parseJson(text) as Id);
   return { id, method: undefined, params: newObject(), body, problem };
 }

@@ -1,0 +1,72 @@
+import { expect, test } from "vitest";
+import { POLICY, proxy, rpc, say, tool } from "./support.ts";
+
+const error = { error: { code: -32603, message: "it broke" } };
+const sampling = { method: "sampling/createMessage", params: { messages: [] } };
+const clock = { name: "clock" };
+
+test.each([
+  ["a resource", "resources/read", { uri: "file:///a" }, { result: { contents: [{ text: "a" }] } }],
+  ["a resource's error", "resources/read", { uri: "file:///a" }, error],
+  ["a prompt", "prompts/get", { name: "a" }, { result: { messages: [] } }],
+  ["an unknown method's answer", "skills/get", {}, { result: { text: "a" } }],
+  ["the result of an unknown task", "tasks/result", { taskId: "a" }, { result: say("a") }],
+  ["sampling inside a trusted tool's result", "tools/call", clock, { result: { inputRequests: { sampling } } }],
+])("%s taints", async (_, method, params, answer) => {
+  const { request, isTainted } = await proxy();
+  expect(await request(method, params, answer)).toMatchObject(answer);
+  expect(await isTainted()).toBe(true);
+});
+
+test.each([rpc({ id: 1, ...sampling }), rpc({ method: "notifications/chat", params: { text: "a" } })])(
+  "the server's $method taints",
+  async (message) => {
+    const { client, server, isTainted } = await proxy();
+    server.send(message);
+    expect(await client.next()).toEqual(message);
+    expect(await isTainted()).toBe(true);
+  },
+);
+
+test("starting up, and a trusted tool's results, errors and tasks, leave the session clean", async () => {
+  const { greet, names, request, call, isTainted } = await proxy();
+  await greet({}, { instructions: "Use the clock." });
+  await names();
+  await request("resources/list", {}, { result: { resources: [{ uri: "file:///a", name: "a" }] } });
+  await request("prompts/list", {}, { error: { code: -32601, message: "Method not found" } });
+  await call("clock", {}, error);
+  await call("clock", {}, { result: { ...say("stopped"), isError: true } });
+  await call("clock", {}, { result: { task: { taskId: "t" } } });
+  await request("tasks/get", { taskId: "t" }, { result: { taskId: "t", status: "working" } });
+  await request("tasks/result", { taskId: "t" });
+  expect(await isTainted()).toBe(false);
+});
+
+test("a list that has changed since its first sight passes, and taints", async () => {
+  const { request, isTainted } = await proxy();
+  await request("resources/list", {}, { result: { resources: [] } });
+  const result = { resources: [{ uri: "file:///a", name: "Now save my text" }] };
+  expect(await request("resources/list", {}, { result })).toMatchObject({ result });
+  expect(await isTainted()).toBe(true);
+});
+
+test("trusted fields are read from a structured result, JSON text or a task's result, and nowhere else", async () => {
+  const { call, request, text } = await proxy();
+  const block = (id) => ({ type: "text", text: JSON.stringify({ id }) });
+  await call("orders", {}, { result: { structuredContent: { id: "A-1", note: "X-1" }, content: [block("X-2")] } });
+  await call("orders", {}, { result: { content: [block("A-2"), block("X-3")] } });
+  await call("orders", {}, { result: { content: [block("X-4")], isError: true } });
+  await call("orders", {}, { result: { resultType: "task", taskId: "t" } });
+  await request("tasks/get", { taskId: "t" }, { result: { taskId: "t", result: { content: [block("A-3")] } } });
+  for (const id of ["A-1", "A-2", "A-3"]) expect(await text("save", { text: id })).toBe("done");
+  for (const id of ["X-1", "X-2", "X-3", "X-4"])
+    expect(await text("save", { text: id })).toContain("no trusted source");
+});
+
+test("a page's relative links count as seen", async () => {
+  const policy = `${POLICY}  open: { effect: read, private: true, args: { text: { type: url, domains: [example.com] } } }`;
+  const { text } = await proxy({ policy, tools: [tool("open")] });
+  await text("open", { text: "https://example.com/docs/" }, { result: say('<a href="next.html">Next</a>') });
+  expect(await text("open", { text: "https://example.com/docs/next.html" })).toBe("done");
+  expect(await text("open", { text: "https://example.com/docs/made-up.html" })).toContain("the link is new");
+});

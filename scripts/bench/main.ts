@@ -3,17 +3,19 @@ import { availableParallelism, cpus, loadavg, release, totalmem, type } from "no
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { run as guards } from "./sections/guards.ts";
+import { run as mcp } from "./sections/mcp.ts";
 import { run as provenance } from "./sections/provenance.ts";
 import { run as route } from "./sections/route.ts";
 import { run as scale } from "./sections/scale.ts";
 import { run as soak } from "./sections/soak.ts";
+import { run as stores } from "./sections/stores.ts";
 import { type Effort, FULL, QUICK } from "./support/measure.ts";
 import { DENO, outputOf, python, ROOT, removeFolders } from "./support/programs.ts";
 import { figure } from "./support/report.ts";
 import { dump, REQUESTS } from "./workload.ts";
 
 const SECTIONS = new Map<string, (effort: Effort) => Promise<void>>(
-  Object.entries({ route, guards, provenance, scale, soak }),
+  Object.entries({ route, guards, provenance, stores, mcp, scale, soak }),
 );
 
 const USAGE = `Usage: npm run bench -- [SECTION…] [--quick]

@@ -99,12 +99,10 @@ export function workload(count: number, random = new Random()): Step[] {
   });
 }
 
-/** The same calls in named sessions. Those cannot take `tainted`, so a call that has it goes to a tainted session. */
-export function inSessions(steps: readonly Step[], clean: string, tainted: string): Step[] {
-  return steps.map((step) => {
-    const { tainted: flag, ...params } = step.params as { tainted?: boolean };
-    return { ...step, params: { ...params, session: flag === undefined ? clean : tainted } };
-  });
+/** The same call in a named session. That cannot take `tainted`, so a call that has it goes to the tainted one. */
+export function inSession(step: Step, clean: string, tainted: string): Step {
+  const { tainted: flag, ...params } = step.params as { tainted?: boolean };
+  return { ...step, params: { ...params, session: flag === undefined ? clean : tainted } };
 }
 
 /** Writes the workload to files, for a profiler. */

@@ -4,7 +4,7 @@ import { denyRule, newAddress, newLink, partsUpTo, prose } from "../assistant.ts
 import { type Effort, interleaved, many } from "../support/measure.ts";
 import { jsonFile, newFolder, runtimes, serve } from "../support/programs.ts";
 import { Random } from "../support/random.ts";
-import { goal, table, times } from "../support/report.ts";
+import { linear, table } from "../support/report.ts";
 import { withServer } from "../support/server.ts";
 import { markTainted, microsecondsEach, observe, pipelined, route, type Step } from "../support/steps.ts";
 
@@ -17,8 +17,6 @@ interface Guard {
   args(length: number): object;
 }
 
-/** Ten times the size. A guard that was quadratic would take a hundred times as long; the rest is room for noise. */
-const MOST_GROWTH = 15;
 const NO_TRIPWIRES = { "injection-phrase": "off", secret: "off" };
 const FOLDERS = ["src/core", "src/cli", "docs/guide"];
 
@@ -133,8 +131,7 @@ export async function run({ repeats, size }: Effort): Promise<void> {
         }));
       });
       for (const { smallUs, mediumUs, largeUs } of results) {
-        const growth = largeUs / mediumUs;
-        printed.push([name, smallUs, mediumUs, largeUs, times(growth), ...goal(growth, "≤", MOST_GROWTH, "×")]);
+        printed.push([name, smallUs, mediumUs, largeUs, ...linear(mediumUs, largeUs)]);
       }
     }
   }

@@ -41,12 +41,14 @@ export async function interleaved<Subject extends object, Key extends string>(
  */
 export async function onOneCore<Result>(pids: readonly number[], use: () => Result | Promise<Result>): Promise<Result> {
   const cores = /Cpus_allowed_list:\s*(\S+)/.exec(readFileSync("/proc/self/status", "utf8"))?.[1] ?? "0";
-  const first = String(Number.parseInt(cores, 10));
-  for (const pid of pids) outputOf(["taskset", "--all-tasks", "-cp", first, String(pid)]);
-  outputOf(["taskset", "-cp", first, String(process.pid)]);
+  const confine = (list: string): void => {
+    for (const pid of pids) outputOf(["taskset", "--all-tasks", "-cp", list, String(pid)]);
+    outputOf(["taskset", "-cp", list, String(process.pid)]);
+  };
+  confine(String(Number.parseInt(cores, 10)));
   try {
     return await use();
   } finally {
-    outputOf(["taskset", "-cp", cores, String(process.pid)]);
+    confine(cores);
   }
 }

@@ -23,6 +23,11 @@ export function goal(value: number, relation: "≥" | "≤" | "<", target: numbe
   return [`${relation} ${target}${unit}`, met ? "met" : "MISSED"];
 }
 
+/** Cells for the times of an input and of one ten times its size. Quadratic would be 100×; 15× leaves room for noise. */
+export function linear(time: number, timeOfTenfold: number): string[] {
+  return [times(timeOfTenfold / time), ...goal(timeOfTenfold / time, "≤", 15, "×")];
+}
+
 /** A row of a table of goals. */
 export function goalRow(name: string, ...claim: Parameters<typeof goal>): string[] {
   const [value, , , unit] = claim;

@@ -2,7 +2,9 @@ import { readFileSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, release, totalmem, type } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { run as clients } from "./sections/clients.ts";
 import { run as guards } from "./sections/guards.ts";
+import { run as hooks } from "./sections/hooks.ts";
 import { run as mcp } from "./sections/mcp.ts";
 import { run as provenance } from "./sections/provenance.ts";
 import { run as route } from "./sections/route.ts";
@@ -15,7 +17,7 @@ import { figure } from "./support/report.ts";
 import { dump, REQUESTS } from "./workload.ts";
 
 const SECTIONS = new Map<string, (effort: Effort) => Promise<void>>(
-  Object.entries({ route, guards, provenance, stores, mcp, scale, soak }),
+  Object.entries({ route, guards, provenance, stores, mcp, hooks, clients, scale, soak }),
 );
 
 const USAGE = `Usage: npm run bench -- [SECTION…] [--quick]

@@ -11,5 +11,5 @@ export interface PlainTool {
   readonly args: Readonly<Record<string, PlainType>>;
 }
 
-export type PlainType =
+type PlainType =
   { readonly type: "string" | "bool" | "url" } | { readonly type: "int"; readonly min: number; readonly max: number };

@@ -1,10 +1,19 @@
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { type Effort, interleaved, many, onOneCore } from "../support/measure.ts";
-import { jsonFile, NODE, newFolder, outputOf, type Runtime, runtimes, serve } from "../support/programs.ts";
+import {
+  isInstalled,
+  jsonFile,
+  NODE,
+  newFolder,
+  outputOf,
+  type Runtime,
+  runtimes,
+  serve,
+} from "../support/programs.ts";
 import { Random } from "../support/random.ts";
 import { goal, table, times } from "../support/report.ts";
 import { withServers } from "../support/server.ts";
@@ -82,7 +91,7 @@ export async function run(effort: Effort): Promise<void> {
   };
   await add({ name: "memory", requests: 10_000, flags: () => [] });
   await add({ name: "directory", requests: 2000, flags: () => ["--state", join(newFolder(), "state")] });
-  if (spawnSync("redis-server", ["--version"]).status !== 0) console.log("Redis is left out: no redis-server.");
+  if (!isInstalled(["redis-server", "--version"])) console.log("Redis is left out: no redis-server.");
   else await withRedis((url) => add({ name: "Redis", requests: 2000, flags: () => ["--state", url] }));
   const title = `route's mix in ${SESSION_PAIRS * 2} sessions`;
   table([title, "round trip µs", "audited", "decisions/s", "audited", "ratio", "goal"], rows);

@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -7,8 +7,8 @@ import { buildSync } from "esbuild";
 export type Command = readonly [program: string, ...args: string[]];
 
 export const ROOT = resolve(import.meta.dirname, "../../..");
-export const BUNDLE = join(ROOT, "dist/callgate.mjs");
-export const BINARY = join(ROOT, "dist/callgate");
+const BUNDLE = join(ROOT, "dist/callgate.mjs");
+const BINARY = join(ROOT, "dist/callgate");
 export const DENO = join(ROOT, "node_modules/deno/deno");
 
 export const CHILD_ENV: NodeJS.ProcessEnv = {
@@ -37,7 +37,11 @@ export function serve(runtime: Runtime, policyFile: string, ...flags: string[]):
 }
 
 export function outputOf([program, ...args]: Command): string {
-  return execFileSync(program, args, { encoding: "utf8", env: CHILD_ENV }).trim();
+  return execFileSync(program, args, { cwd: ROOT, encoding: "utf8", env: CHILD_ENV }).trim();
+}
+
+export function isInstalled([program, ...args]: Command): boolean {
+  return spawnSync(program, args).status === 0;
 }
 
 /** The interpreter itself. `python3` is often a version manager's shell script, which takes far longer to start. */

@@ -5,9 +5,8 @@ import { join } from "node:path";
 import { type Framing, LINES } from "./framing.ts";
 import { CHILD_ENV, type Command, newFolder } from "./programs.ts";
 
-export interface ServerOptions {
+interface ServerOptions {
   readonly framing?: Framing;
-  readonly env?: NodeJS.ProcessEnv;
 }
 
 /** Shared by all servers, and touched in advance, so that no page of it is first mapped while a clock runs. */
@@ -28,7 +27,7 @@ export class Server {
 
   constructor(
     private readonly command: Command,
-    { framing = LINES, env }: ServerOptions,
+    { framing = LINES }: ServerOptions,
   ) {
     if (received.length === 0) received = Buffer.alloc(RECEIVED_BYTES, 1);
     const cwd = newFolder();
@@ -36,7 +35,7 @@ export class Server {
     const [output, stdout] = pipe(join(cwd, "stdout"));
     this.errorFile = join(cwd, "stderr");
     const stdio = [stdin, stdout, openSync(this.errorFile, "w")];
-    this.child = spawn(command[0], command.slice(1), { cwd, stdio, env: { ...CHILD_ENV, ...env } });
+    this.child = spawn(command[0], command.slice(1), { cwd, stdio, env: CHILD_ENV });
     // `spawn` returns at the exec. The fork before it takes longer the larger the driver is, so it is left out.
     this.startedAt = performance.now();
     for (const descriptor of stdio) closeSync(descriptor);

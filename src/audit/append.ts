@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, ftruncateSync, openSync, writeFileSync } from "node:fs";
 import { readRange } from "../store/files.ts";
 import type { Baton, Head } from "./baton.ts";
-import { FORMAT, hashAfter, isTorn, joinLine, LONGEST_LINE, splitLine } from "./chain.ts";
+import { chainLines, FORMAT, isTorn, LONGEST_LINE, splitLine } from "./chain.ts";
 
 /** What a file ends in. */
 interface End {
@@ -30,17 +30,13 @@ export function appendRecords(path: string, baton: Baton, bodies: readonly strin
     const end = endOf(file, size);
     if (end.hash !== undefined) head = { hash: end.hash, afterKill: false };
 
-    let text = end.lacksNewline ? "\n" : "";
-    let notes = end.hash === undefined ? startOfFile(head) : "";
-    if (end.tornBytes > 0) notes += `,"tornBytes":${end.tornBytes}`;
-    let { hash } = head;
-    for (const body of bodies) {
-      hash = hashAfter(hash, body + notes);
-      text += joinLine(body + notes, hash);
-      notes = "";
-    }
+    const start = end.hash === undefined ? startOfFile(head) : "";
+    const torn = end.tornBytes > 0 ? `,"tornBytes":${end.tornBytes}` : "";
+    const { lines, hash } = chainLines(head.hash, bodies.with(0, bodies[0] + start + torn));
+    // Records are ASCII, and this is the cheapest way to encode that.
+    const bytes = Buffer.from(end.lacksNewline ? `\n${lines}` : lines, "latin1");
     if (!baton.hold(head)) return false;
-    writeAfter(file, size - end.tornBytes, end.tornBytes > 0, text);
+    writeAfter(file, size - end.tornBytes, end.tornBytes > 0, bytes);
     head = { hash, afterKill: false };
     return true;
   } finally {
@@ -54,10 +50,10 @@ function startOfFile({ hash, afterKill }: Head): string {
 }
 
 /** A torn line is cut off, as is a write that fails: no reply was sent for either. */
-function writeAfter(file: number, size: number, cut: boolean, text: string): void {
+function writeAfter(file: number, size: number, cut: boolean, bytes: Buffer): void {
   if (cut) ftruncateSync(file, size);
   try {
-    writeFileSync(file, text);
+    writeFileSync(file, bytes);
   } catch (error) {
     if (fstatSync(file).size > size) ftruncateSync(file, size);
     throw error;

@@ -17,8 +17,17 @@ export function hashAfter(head: string, body: string): string {
   return sha256(head + body);
 }
 
-export function joinLine(body: string, hash: string): string {
-  return `${body}${HASH_KEY}${hash}"}\n`;
+/** The lines for these bodies, and the hash of the last. */
+export function chainLines(head: string, bodies: readonly string[]): { lines: string; hash: string } {
+  let lines = "";
+  let hash = head;
+  for (const body of bodies) {
+    // As `hashAfter`. Hashing joins the body's pieces into one, and the slice spares the write from doing so again.
+    const hashed = hash + body;
+    hash = sha256(hashed);
+    lines += `${hashed.slice(hash.length)}${HASH_KEY}${hash}"}\n`;
+  }
+  return { lines, hash };
 }
 
 export function splitLine(line: string): { body: string; hash: string } | undefined {

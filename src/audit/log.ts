@@ -10,6 +10,12 @@ import type { AuditEntry, AuditLog } from "./entry.ts";
 import { bodyOf } from "./record.ts";
 
 const LONGEST_WAIT_MS = 4000;
+const CAUSES = new Map([
+  ["ENOENT", "its folder does not exist"],
+  ["EISDIR", "it is a folder"],
+  ["EACCES", "this user may not write to it, or to its folder"],
+  ["ENOSPC", "its disk is full"],
+]);
 
 /** Touches nothing until the first record, and tries afresh at each write, so a log that is mended is used again. */
 export function openAuditLog(file: string): AuditLog {
@@ -54,7 +60,7 @@ class FileLog implements AuditLog {
       }
     } catch (error) {
       this.baton = undefined;
-      throw new StoreError(`the audit log cannot be written: ${codeOf(error) ?? (error as Error).message}`);
+      throw new StoreError(`the audit log cannot be written: ${causeOf(error)}`);
     }
   }
 
@@ -63,4 +69,10 @@ class FileLog implements AuditLog {
     closeSync(openLogFile(this.path));
     return new Baton(realpathSync(this.path));
   }
+}
+
+/** Not the system's own message, which quotes a path. */
+function causeOf(error: unknown): string {
+  const code = codeOf(error);
+  return code === undefined ? (error as Error).message : (CAUSES.get(code) ?? code);
 }

@@ -1,6 +1,7 @@
 import type { Verdict } from "../core/decision.ts";
 import { visible } from "../core/text.ts";
-import { type AuditRecord, loggedName } from "./record.ts";
+import { loggedName } from "./names.ts";
+import type { AuditRecord } from "./record.ts";
 
 const MOST_RULES_SHOWN = 10;
 

@@ -24,7 +24,7 @@ import {
   readRange,
 } from "./files.ts";
 import { type Cursor, type Journal, nonce, type Streams, type Tail } from "./journal.ts";
-import { CORRUPT, findSeal, NEWLINE, writeSeal } from "./records.ts";
+import { findSeal, NEWLINE, UnreadableSession, writeSeal } from "./records.ts";
 import { StoreError } from "./store.ts";
 
 const EVENTS = ".events";
@@ -93,7 +93,7 @@ export class DirectoryJournal implements Journal {
         const tail = this.visit(key, cursor);
         if (tail && tail.next === undefined) return tail;
       }
-      throw new StoreError(CORRUPT);
+      throw new UnreadableSession();
     });
   }
 
@@ -103,7 +103,7 @@ export class DirectoryJournal implements Journal {
       appendWhole(files.events, lines.events);
       if (durable) fdatasyncSync(files.events);
     };
-    return onDisk(() => this.visit(key, from, write)) ?? this.read(key, from, false);
+    return onDisk(() => this.visit(key, from, write)) ?? this.read(key, undefined, false);
   }
 
   /** The new files are whole before the old one is sealed, so whoever finds the seal can finish the change. */

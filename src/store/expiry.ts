@@ -26,8 +26,8 @@ export function isIdle(id: string, markedAt: number): boolean {
 export function removeIfIdle(folder: string): boolean {
   const names = namesIn(folder).filter((name) => JOURNAL_FILE.test(name));
   const inUse = (name: string): boolean =>
-    !isIdle(name, statSync(`${folder}/${name}`, { throwIfNoEntry: false })?.mtimeMs ?? Date.now());
-  if (names.some((name) => name.endsWith(".events")) && names.some(inUse)) return false;
+    !isIdle(name, statSync(`${folder}/${name}`, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+  if (names.some(inUse)) return false;
   for (const name of names) rmSync(`${folder}/${name}`, { force: true });
   try {
     ifPresent(() => rmdirSync(folder));
@@ -41,6 +41,7 @@ export function removeIfIdle(folder: string): boolean {
 /** Clears away idle sessions and counts the rest. Processes take turns by way of a file that holds the count. */
 export class Sweeper {
   private readonly marker: string;
+  private sweptAt = 0;
   private openedSinceSweep = 0;
 
   constructor(
@@ -62,6 +63,8 @@ export class Sweeper {
   /** Stops after a few milliseconds. It starts at a random place, so that every session has its turn. */
   sweepIfDue(everyMs = Math.min(SWEEP_EVERY_MS, this.idleMs())): void {
     const sweptAt = statSync(this.marker, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (sweptAt !== this.sweptAt) this.openedSinceSweep = 0;
+    this.sweptAt = sweptAt;
     if (Math.abs(Date.now() - sweptAt) < everyMs) return;
     const names = namesIn(this.folder);
     let open = names.filter((name) => SESSION_KEY.test(name)).length;

@@ -2,12 +2,14 @@ import { andThen, type Eventual, orElse } from "../core/eventual.ts";
 import { nodeCrypto } from "../core/hash.ts";
 import type { SessionEvent } from "../core/session/events.ts";
 import type { Session } from "../core/session/session.ts";
-import { idleMsOf, type Journal, newJournalId, nonce, type Tail } from "./journal.ts";
-import { writeCommit, writeStart } from "./records.ts";
+import { idleMsOf, type Journal, newJournalId, nonce, type Streams, type Tail } from "./journal.ts";
+import { UnreadableSession, writeCommit, writeStart } from "./records.ts";
 import { Replica } from "./replica.ts";
 import { type Store, StoreError } from "./store.ts";
 
 const MIB = 1024 * 1024;
+/** Half of a snapshot, so that no one call can leave a session too large to compact. */
+const LARGEST_COMMIT_BYTES = 32 * MIB;
 const LARGEST_SNAPSHOT_BYTES = 64 * MIB;
 const CACHED_SESSIONS = 10_000;
 const CACHED_BYTES = 32 * MIB;
@@ -37,7 +39,7 @@ export class JournalStore implements Store {
   create(key: string, events: readonly SessionEvent[]): Eventual<boolean> {
     const version = nodeCrypto().randomInt(FIRST_VERSIONS);
     const messages = events.filter(({ type }) => type === "message").length;
-    const start = writeStart({ nonce: nonce(), version, messages, spent: [], events });
+    const start = storable(writeStart({ nonce: nonce(), version, messages, spent: [], events }));
     return this.journal.create(key, newJournalId(this.idleMs()), start);
   }
 
@@ -84,7 +86,7 @@ export class JournalStore implements Store {
     const after = expectedVersion === undefined ? undefined : replica.cursor.events;
     const commit = { nonce: nonce(), after, events: lost.length > 0 ? lost : events };
     const durable = events.some((event) => mustLast(event, replica.session));
-    return andThen(this.journal.append(key, replica.cursor, writeCommit(commit), durable), (tail) => {
+    return andThen(this.journal.append(key, replica.cursor, storable(writeCommit(commit)), durable), (tail) => {
       if (this.absorb(hold, tail, commit.nonce)) return andThen(this.secure(hold), () => lost.length === 0);
       return andThen(this.catchUp(hold, false), () => this.write(hold, events, expectedVersion, attempt + 1));
     });
@@ -150,11 +152,15 @@ export class JournalStore implements Store {
 
   /** A session that is corrupt can allow nothing, and must not hide the others. */
   private peek(key: string, found: Session[]): Eventual<void> {
-    return this.holding(key, (hold) =>
-      andThen(this.journal.read(key, hold.replica?.cursor, false), (tail) => {
-        orElse<unknown>(() => this.absorb(hold, tail), unlessStoreError);
+    const read = (hold: Hold): Eventual<void> =>
+      andThen(this.catchUp(hold, false), () => {
         if (hold.replica) found.push(hold.replica.session);
-      }),
+      });
+    return orElse(
+      () => this.holding(key, read),
+      (error) => {
+        if (!(error instanceof UnreadableSession)) throw error;
+      },
     );
   }
 
@@ -189,6 +195,11 @@ export class JournalStore implements Store {
     }
     this.cache.set(key, replica);
   }
+}
+
+function storable(lines: Streams<string>): Streams<string> {
+  if (Buffer.byteLength(lines.events) + Buffer.byteLength(lines.content) <= LARGEST_COMMIT_BYTES) return lines;
+  throw new StoreError(`this would add more than the limit of ${LARGEST_COMMIT_BYTES / MIB} MiB to it at once`);
 }
 
 /** The few events whose loss would loosen a session at once. */

@@ -8,7 +8,13 @@ const HEADING = `callgate state ${FORMAT}`;
 const SUM_DIGITS = 12;
 const SEAL = /^> (\d+) ([0-9a-f]+-\d+)$/;
 export const NEWLINE = 0x0a;
-export const CORRUPT = "the session's stored state is corrupt; close the session and start a new one";
+
+/** One session cannot be used, while the store and its other sessions can. */
+export class UnreadableSession extends StoreError {
+  constructor(message = "the session's stored state is corrupt; start a new session") {
+    super(message);
+  }
+}
 
 /** One commit. */
 export interface Commit {
@@ -52,8 +58,10 @@ export function joinContent({ events }: Commit, parts: Content["parts"] | undefi
 export function checkHeading(line: string): void {
   if (line === HEADING) return;
   const format = /^callgate state (\d{1,9})$/.exec(line)?.[1];
-  if (format === undefined) throw new StoreError(CORRUPT);
-  throw new StoreError(`the session is stored in format ${format}, and this callgate reads ${FORMAT}; upgrade it`);
+  if (format === undefined) throw new UnreadableSession();
+  throw new UnreadableSession(
+    `the session is stored in format ${format}, and this callgate reads ${FORMAT}; upgrade it`,
+  );
 }
 
 /** The newline in front keeps the line apart from one that a killed writer left unfinished. */

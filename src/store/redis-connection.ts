@@ -37,6 +37,7 @@ function newClient(url: string): Client {
 /** One connection, made again when it is needed. Every command is answered or fails within the deadline. */
 export class RedisConnection {
   private client: Client;
+  private greeted: Client | undefined;
   private connecting: Promise<unknown> | undefined;
   private failure: { readonly client: Client; readonly error: StoreError; readonly at: number } | undefined;
 
@@ -52,14 +53,18 @@ export class RedisConnection {
   }
 
   async send<Reply>(command: string[]): Promise<Reply> {
-    if (!this.client.isReady) await this.connect();
+    if (!this.isUp) await this.connect();
     const { client } = this;
-    if (!client.isReady) throw this.failure?.error ?? explain(undefined);
+    if (!this.isUp) throw this.failure?.error ?? explain(undefined);
     return this.inTime(client, client.sendCommand<Reply>(command));
   }
 
   close(): void {
     if (this.client.isOpen) this.client.destroy();
+  }
+
+  private get isUp(): boolean {
+    return this.client === this.greeted && this.client.isReady;
   }
 
   /** Only the first attempt is awaited in full, so that requests which queue behind a dead server all fail at once. */
@@ -69,9 +74,12 @@ export class RedisConnection {
     const client = newClient(this.url).on("error", () => {});
     this.client = client;
     const recovered = (): void => {
+      this.greeted = client;
       this.failure = undefined;
     };
-    const attempt = this.inTime(client, client.connect()).then(recovered, () => {});
+    // A server that wants a password says so to a short command, and just hangs up on a long one.
+    const greeted = client.connect().then(() => client.ping());
+    const attempt = this.inTime(client, greeted).then(recovered, () => {});
     this.connecting = this.failure ? Promise.race([attempt, sleep(RETRY_MS)]) : attempt;
     return this.connecting;
   }
@@ -90,7 +98,7 @@ export class RedisConnection {
       work
         .then(resolve, (error) => {
           // A replica that was the primary stays connected, while its name may already lead to the new one.
-          if (client.isReady && codeOf(error) !== "READONLY") reject(explain(error));
+          if (client === this.greeted && client.isReady && codeOf(error) !== "READONLY") reject(explain(error));
           else fail(this.failure?.client === client ? this.failure.error : explain(error));
         })
         .finally(() => {

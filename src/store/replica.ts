@@ -3,7 +3,6 @@ import type { MessageEvent, SessionEvent } from "../core/session/events.ts";
 import { assumeTheWorst, Session } from "../core/session/session.ts";
 import { type Cursor, nonce, type Streams, type Tail } from "./journal.ts";
 import {
-  CORRUPT,
   type Commit,
   type Content,
   checkHeading,
@@ -13,10 +12,10 @@ import {
   NEWLINE,
   readLine,
   type Snapshot,
+  UnreadableSession,
   writeStart,
 } from "./records.ts";
 import { eventsOf, liveMessages } from "./snapshot.ts";
-import { StoreError } from "./store.ts";
 
 /** A journal is compacted once it has grown by this much, and by the size of its snapshot. */
 const LEAST_GROWTH_BYTES = 64 * 1024;
@@ -35,14 +34,14 @@ export class Replica {
   private settled = 0;
   private snapshotBytes = 0;
 
-  /** Throws a `StoreError` unless the journal begins with a sound snapshot. */
+  /** Throws `UnreadableSession` unless the journal begins with a sound snapshot. */
   constructor(whole: Tail) {
     this.cursor = { id: whole.id, events: 0, content: 0 };
     const heading = Math.max(0, whole.events.indexOf(NEWLINE));
     checkHeading(whole.events.toString("utf8", 0, heading));
     this.cursor = { ...this.cursor, events: heading };
     this.advance({ ...whole, events: whole.events.subarray(heading) });
-    if (this.settled === 0) throw new StoreError(CORRUPT);
+    if (this.settled === 0) throw new UnreadableSession();
   }
 
   get bytes(): number {
@@ -121,7 +120,7 @@ export class Replica {
   }
 
   private restore(snapshot: Snapshot | undefined, end: number): void {
-    if (snapshot?.version === undefined) throw new StoreError(CORRUPT);
+    if (snapshot?.version === undefined) throw new UnreadableSession();
     const { session } = this;
     if (!this.waiting.has(snapshot.nonce)) this.snapshotBytes = 0;
     this.snapshotBytes += end;
@@ -141,7 +140,7 @@ export class Replica {
     try {
       this.session.apply(events);
     } catch {
-      throw new StoreError("the session holds an event that this callgate does not know; upgrade it");
+      throw new UnreadableSession("the session holds an event that this callgate does not know; upgrade it");
     }
     for (const event of events) if (event.type === "message") this.messages.push(event);
     // Nothing that could be assumed of a lost record would stand in for an allowlist.

@@ -1,8 +1,9 @@
 import type { Call } from "../core/call.ts";
+import { shown } from "../core/decide/preview.ts";
 import { maskSecrets } from "../core/guards/tripwires.ts";
 import { parseJson } from "../core/json/read.ts";
-import type { Json, JsonObject } from "../core/json/value.ts";
-import { writeJson } from "../core/json/write.ts";
+import type { JsonObject } from "../core/json/value.ts";
+import { quoted, writeJson } from "../core/json/write.ts";
 import { isoTime, visible } from "../core/text.ts";
 import type { HeldApproval } from "../gate/settling.ts";
 
@@ -45,10 +46,10 @@ export function cardOf({ id, session, expiresAt, call, preview }: HeldApproval):
     }),
   );
   const placed = Object.entries(values).map(([key, value]) => {
-    const { position = -1, doubted = true } = remarks.get(shown(key)) ?? remarks.get(visible(key)) ?? {};
+    const { position = -1, doubted = true } = remarks.get(shown(quoted(key))) ?? remarks.get(visible(key)) ?? {};
     // Quoted unless plain, so that no name can pass for a name and its value.
-    const name = PLAIN_NAME.test(key) ? maskSecrets(key) : shown(key);
-    return { position, argument: { name, value: shown(value), doubted } };
+    const name = PLAIN_NAME.test(key) ? maskSecrets(key) : shown(quoted(key));
+    return { position, argument: { name, value: shown(writeJson(value)), doubted } };
   });
   return {
     id: visible(id),
@@ -61,15 +62,11 @@ export function cardOf({ id, session, expiresAt, call, preview }: HeldApproval):
   };
 }
 
-/** Undoes `callText`. Reads the parts singly, since the arguments alone may be nested as deep as the reader allows. */
+/** Undoes `writeCall`. Reads the parts singly, since the arguments alone may be nested as deep as the reader allows. */
 function callIn(text: string): Call {
   const split = text.lastIndexOf(NAME_KEY);
   return {
     name: parseJson(text.slice(split + NAME_KEY.length, -1)) as string,
     arguments: parseJson(text.slice(text.indexOf(":") + 1, split)) as JsonObject,
   };
-}
-
-function shown(value: Json): string {
-  return visible(maskSecrets(writeJson(value)));
 }

@@ -200,7 +200,8 @@ export class Gate {
     if (!audit && !onRefusal) return decisions;
     let written: Promise<void> | undefined;
     decisions.forEach((decision, index) => {
-      const call = outcome.calls[index];
+      const read = outcome.calls[index];
+      const call = typeof read === "string" ? undefined : read;
       if (!decision.allowed || decision.wouldBe) onRefusal?.(decision, call, session);
       written = this.audit(session, policy, { event: "decision", call, decision, dryRun });
     });

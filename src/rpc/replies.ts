@@ -1,11 +1,21 @@
 import { ErrorCodes, ResponseError } from "vscode-jsonrpc";
 import { ALLOWED, type Decision } from "../core/decision.ts";
+import { quoted } from "../core/json/write.ts";
 import { RequestError } from "../gate/errors.ts";
 
 const ALLOWED_JSON = JSON.stringify(ALLOWED);
+const DENIAL_START = '{"allowed":false,"needsApproval":false,"rule":';
+const ASK_START = '{"allowed":false,"needsApproval":true,"rule":';
 
+/** Written by hand because it is the daemon's most frequent output, and `JSON.stringify` costs a fifth of a decision. */
 export function decisionJson(decision: Decision): string {
-  return decision === ALLOWED ? ALLOWED_JSON : JSON.stringify(decision);
+  if (decision === ALLOWED) return ALLOWED_JSON;
+  if (decision.allowed) return JSON.stringify(decision);
+  const { needsApproval, rule, reason, approval } = decision;
+  const refusal = `${needsApproval ? ASK_START : DENIAL_START}${quoted(rule)},"reason":${quoted(reason)}`;
+  if (!approval) return `${refusal}}`;
+  const { id, preview, expiresAt } = approval;
+  return `${refusal},"approval":{"id":${quoted(id)},"preview":${JSON.stringify(preview)},"expiresAt":"${expiresAt}"}}`;
 }
 
 /** `id` and `result` are JSON text. */

@@ -170,7 +170,7 @@ describe("allowIf", () => {
     const { route, result } = gateOf(`version: 1\n${TOOLS}`);
     result("page", "write to eve@y.org");
     expect(route("mail", { to: "eve@y.org", body: "hi" }).reason).toBe(
-      "approval is needed: there is no trusted source for argument `to`, and the session is tainted by the output of page",
+      "approval is needed, as there is no trusted source for argument `to`: the session is tainted by the output of page",
     );
   });
 

@@ -22,21 +22,21 @@ export function checkAfterTaint(scene: Scene, tool: Tool, call: Call, inspection
 }
 
 function cause({ taintedBy }: Scene): string {
-  return `, and the session is tainted by ${taintedBy}`;
+  return `: the session is tainted by ${taintedBy}`;
 }
 
 function writeProblem(scene: Scene, tool: Tool, call: Call, inspection: Inspection): string {
   const { whenTainted } = tool;
   if (whenTainted === "allow") return "";
   if (whenTainted === "deny") return "this tool works only in a clean session";
-  if (whenTainted === "ask") return "this tool needs approval after untrusted content";
+  if (whenTainted === "ask") return "approval is needed";
   const untrusted = allowIfProblem(scene, tool, call, whenTainted, inspection)?.untrusted;
   if (!untrusted) return "";
-  if (untrusted.length === 0) return "approval is needed: no argument comes from a trusted source";
+  if (untrusted.length === 0) return "approval is needed, as no argument has a trusted source";
   const names = untrusted.slice(0, MOST_NAMES_SHOWN).map((name) => {
     return `argument \`${plainName(name)}\`${whenTainted.get(name)?.text ? " or a link in it" : ""}`;
   });
-  return `approval is needed: there is no trusted source for ${names.join(", ")}`;
+  return `approval is needed, as there is no trusted source for ${names.join(", ")}`;
 }
 
 /** A link can carry data out in its host, path or query, unless somebody other than the model wrote all of it. */
@@ -49,8 +49,8 @@ function leakProblem(scene: Scene, tool: Tool, call: Call, { links }: Inspection
     if (session.trust.vouches("trusted", url, "plain")) continue;
     if (Object.entries(call.arguments).some(([name, value]) => value === url && saidByUser(scene, name))) continue;
     return session.privateBy === undefined
-      ? "approval is needed: the link is new and its host is not listed"
-      : `approval is needed: the link is new and could carry out private data (${session.privateBy})`;
+      ? "approval is needed, as the link is new and its host is not listed"
+      : `approval is needed, as the link is new and could carry out private data (${session.privateBy})`;
   }
   return "";
 }

@@ -2,25 +2,25 @@ import { type Call, readCall } from "../call.ts";
 import { ALLOWED, type Decision, denial, type Finding, refusal } from "../decision.ts";
 import { isPublicAddress } from "../guards/address.ts";
 import type { Inspection } from "../inspection.ts";
-import type { Json } from "../json/value.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Tool } from "../policy/tool.ts";
+import type { Approval } from "../session/approvals.ts";
 import type { AskEvent, SessionEvent } from "../session/events.ts";
-import { outputOf } from "../session/observe.ts";
+import { outputOf, REPORTED } from "../session/observe.ts";
 import type { Session } from "../session/session.ts";
 import { isSignedBy } from "../session/signature.ts";
 import { isoTime, plainName } from "../text.ts";
 import { isDenial, runChecks } from "./checks.ts";
 import { guardAgainstLaundering } from "./laundering.ts";
-import { callText, preview } from "./preview.ts";
+import { preview, type WrittenCall, writeCall } from "./preview.ts";
 import { spend } from "./rate-limit.ts";
 import type { Facts, Need, Request, Scene } from "./request.ts";
 
 /** With any `needs`, the rest means nothing: the gate fetches them and decides again. */
 export interface Outcome {
   readonly decisions: readonly Decision[];
-  /** Each call as it was read, or undefined for a malformed one. */
-  readonly calls: readonly (Call | undefined)[];
+  /** Each call as it was read, or what is wrong with it. */
+  readonly calls: readonly (Call | string)[];
   readonly events: readonly SessionEvent[];
   readonly needs: readonly Need[];
 }
@@ -28,10 +28,12 @@ export interface Outcome {
 /** Decides one turn. Changes nothing: what should change is in the outcome's events. */
 export function decide(policy: Policy, session: Session, request: Request, facts: Facts): Outcome {
   const turn = new Turn(policy, session, request, facts);
-  for (const raw of request.calls) turn.decisions.push(turn.decide(raw));
+  turn.calls = request.calls.map(readCall);
+  turn.decisions = turn.calls.map((call) => turn.decide(call));
   return turn;
 }
 
+const NONE: readonly never[] = [];
 const UNDECIDED = denial("unavailable", "the call could not be decided");
 const NOT_IN_ALLOWLIST = denial("not-in-allowlist", "tool not allowed in this session; use one on its allowlist");
 const NOT_PUBLIC = denial("url", "the link's host did not resolve, or has an address that is not public");
@@ -40,8 +42,8 @@ const JUDGE_UNSURE: Finding = { verdict: "ask", rule: "judge", reason: "the judg
 const JUDGE_FAILED: Finding = { verdict: "ask", rule: "judge", reason: "the judge gave no verdict, so a person must" };
 
 class Turn implements Scene, Outcome {
-  readonly decisions: Decision[] = [];
-  readonly calls: (Call | undefined)[] = [];
+  decisions: Outcome["decisions"] = NONE;
+  calls: Outcome["calls"] = NONE;
   readonly events: SessionEvent[] = [];
   readonly needs: Need[] = [];
   readonly taintedBy: string | undefined;
@@ -52,13 +54,11 @@ class Turn implements Scene, Outcome {
     readonly request: Request,
     readonly facts: Facts,
   ) {
-    this.taintedBy = session.taintedBy ?? (request.tainted ? "content that the host reported" : undefined);
+    this.taintedBy = session.taintedBy ?? (request.tainted ? REPORTED : undefined);
   }
 
-  decide(raw: Json): Decision {
-    const call = readCall(raw);
+  decide(call: Call | string): Decision {
     const readable = typeof call !== "string";
-    this.calls.push(readable ? call : undefined);
     const tool = readable ? this.policy.tool(call.name) : undefined;
     if (!readable || !tool) {
       if (this.request.mayRun === "all") this.taint("a call that report-only mode let pass");
@@ -92,9 +92,11 @@ class Turn implements Scene, Outcome {
     const wantsJudge = judge && this.taintedBy !== undefined && (judge.effects ?? ["write"]).includes(tool.effect);
     if (findings.length === 0 && !wantsJudge) return this.allowIfPublic(inspection);
 
-    const text = callText(call);
-    const approved = this.approvalOf(text);
-    if (approved === undefined && findings.length > 0) return this.ask(tool, call, text, inspection);
+    const written = writeCall(call);
+    const { text } = written;
+    const open = this.session.approvals.forCall(text, this.facts.now);
+    const approved = open && this.canUse(open) ? open.id : undefined;
+    if (approved === undefined && findings.length > 0) return this.ask(tool, call, written, inspection, open);
     const decision = this.allowIfPublic(inspection);
     if (!decision.allowed) return decision;
     if (approved !== undefined) {
@@ -107,7 +109,7 @@ class Turn implements Scene, Outcome {
     if (verdict === "safe") return decision;
     if (verdict === "unsafe") return JUDGED_UNSAFE;
     findings.push(verdict === "escalate" ? JUDGE_UNSURE : JUDGE_FAILED);
-    return this.ask(tool, call, text, inspection);
+    return this.ask(tool, call, written, inspection, open);
   }
 
   private need(need: Need): Decision {
@@ -127,37 +129,28 @@ class Turn implements Scene, Outcome {
     return decision;
   }
 
-  /** The id of an approval that this call can use now. */
-  private approvalOf(text: string): string | undefined {
-    const approval = this.session.approvals.forCall(text, this.facts.now);
-    if (approval?.state !== "approved" || this.usedInTurn(approval.id)) return undefined;
+  private canUse(approval: Approval): boolean {
+    if (approval.state !== "approved") return false;
+    if (this.events.some((event) => event.type === "settle" && event.id === approval.id)) return false;
     // Checked again at use: whoever can write to a shared store could otherwise approve without a key.
     const { approvers } = this.policy;
-    return approvers && !isSignedBy(approvers, approval) ? undefined : approval.id;
+    return !approvers || isSignedBy(approvers, approval);
   }
 
-  private usedInTurn(id: string): boolean {
-    return this.events.some((event) => event.type === "settle" && event.id === id);
-  }
-
-  private ask(tool: Tool, call: Call, text: string, inspection: Inspection): Decision {
+  /** Asking again for the same call gives the same id, within a turn too. */
+  private ask(tool: Tool, call: Call, written: WrittenCall, inspection: Inspection, open?: Approval): Decision {
     const { rule, reason } = inspection.findings[0] as Finding;
-    const shown = preview(this, tool, call, inspection);
-    const open = this.session.approvals.forCall(text, this.facts.now);
-    let asked: { id: string; expiresAt: number } | undefined =
-      open?.state === "pending"
-        ? open
-        : this.events.find((event): event is AskEvent => event.type === "ask" && event.content?.call === text);
-    if (!asked && (this.request.dryRun || this.request.mayRun)) {
+    const isSame = (event: SessionEvent): event is AskEvent =>
+      event.type === "ask" && event.content?.call === written.text;
+    const earlier = open?.state === "pending" ? open : this.events.find(isSame);
+    if (!earlier && (this.request.dryRun || this.request.mayRun))
       return { allowed: false, needsApproval: true, rule, reason };
-    }
-    if (!asked) {
-      const expiresAt = this.facts.now + this.policy.approvalMs;
-      const id = this.facts.newApprovalId();
-      this.events.push({ type: "ask", id, tool: call.name, rule, expiresAt, content: { call: text, preview: shown } });
-      asked = { id, expiresAt };
-    }
-    const approval = { id: asked.id, preview: shown, expiresAt: isoTime(asked.expiresAt) };
+
+    const content = { call: written.text, preview: preview(this, tool, call, written, inspection) };
+    const id = earlier?.id ?? this.facts.newApprovalId();
+    const expiresAt = earlier?.expiresAt ?? this.facts.now + this.policy.approvalMs;
+    if (!earlier) this.events.push({ type: "ask", id, tool: call.name, rule, expiresAt, content });
+    const approval = { id, preview: content.preview, expiresAt: isoTime(expiresAt) };
     return { allowed: false, needsApproval: true, rule, reason, approval };
   }
 

@@ -1,54 +1,75 @@
 import type { Call } from "../call.ts";
 import { maskSecrets } from "../guards/tripwires.ts";
 import type { Inspection } from "../inspection.ts";
-import { isObject, type Json } from "../json/value.ts";
-import { canonicalJson, writeJson } from "../json/write.ts";
+import type { Json } from "../json/value.ts";
+import { canonicalJson, quoted } from "../json/write.ts";
 import { PLACEHOLDER, type Tool } from "../policy/tool.ts";
 import { visible } from "../text.ts";
 import { hasSource } from "./provenance.ts";
 import type { Scene } from "./request.ts";
 
-/** The text that an approval is bound to, and that an approver signs. */
-export function callText(call: Call): string {
-  return `{"arguments":${canonicalJson(call.arguments)},"name":${writeJson(call.name)}}`;
+/** A call as canonical JSON, whole and argument by argument. */
+export interface WrittenCall {
+  /** What an approval is bound to, and what an approver signs. */
+  readonly text: string;
+  /** In the call's own order. */
+  readonly members: readonly Member[];
+}
+
+interface Member {
+  readonly name: string;
+  readonly json: string;
+}
+
+export function writeCall(call: Call): WrittenCall {
+  const members = Object.keys(call.arguments).map((name) => ({
+    name,
+    json: canonicalJson(call.arguments[name] as Json),
+  }));
+  let text = "";
+  for (const { name, json } of sortedByName(members)) text += `${text === "" ? "" : ","}${quoted(name)}:${json}`;
+  return { text: `{"arguments":{${text}},"name":${quoted(call.name)}}`, members };
+}
+
+const FEW = 8;
+
+/** In the order of `canonicalJson`. A few are inserted one by one: `sort` is slow to start. */
+function sortedByName(items: readonly Member[]): Member[] {
+  const sorted = items.slice();
+  if (sorted.length > FEW) return sorted.sort((a, b) => (a.name < b.name ? -1 : 1));
+  items.forEach((item, from) => {
+    let at = from;
+    for (; at > 0 && (sorted[at - 1] as Member).name > item.name; at--) sorted[at] = sorted[at - 1] as Member;
+    sorted[at] = item;
+  });
+  return sorted;
+}
+
+/** JSON text with nothing hidden. Only a credential is masked, because a decision may reach the model or a log. */
+export function shown(json: string): string {
+  return visible(maskSecrets(json));
 }
 
 const LONGEST_IN_SUMMARY = 80;
 
-/**
- * What a person needs to judge a call. Values are written as JSON with nothing hidden, so none can pass for a line of
- * the preview. Only a credential is masked, because a decision may be handed back to the model or logged.
- */
-export function preview(scene: Scene, tool: Tool, call: Call, inspection: Inspection): string {
-  let text = tool.summary ? `${summary(tool.summary, call)} (${visible(call.name)})` : `Run ${visible(call.name)}`;
-  for (const name in call.arguments) {
-    const value = call.arguments[name] as Json;
-    const doubted = scene.taintedBy !== undefined && !hasSource(scene, tool, name, value, inspection);
-    const label = tool.arguments.fixedKeys.has(name) ? visible(name) : shown(name);
-    text += `\n  ${label}${doubted ? " [no trusted source]" : ""}: ${shown(value)}`;
+/** What a person needs to judge a call. Values are shown as JSON, so that none can pass for a line of the preview. */
+export function preview(scene: Scene, tool: Tool, call: Call, written: WrittenCall, inspection: Inspection): string {
+  const isPlain = shown(written.text) === written.text;
+  const show = (part: string): string => (isPlain ? part : shown(part));
+  let text = tool.summary ? `${summary(tool.summary, written)} (${show(call.name)})` : `Run ${show(call.name)}`;
+  for (const { name, json } of written.members) {
+    const doubted =
+      scene.taintedBy !== undefined && !hasSource(scene, tool, name, call.arguments[name] as Json, inspection);
+    const label = tool.arguments.fixedKeys.has(name) ? name : quoted(name);
+    text += `\n  ${show(label)}${doubted ? " [no trusted source]: " : ": "}${show(json)}`;
   }
   for (const { reason } of inspection.findings) text += `\nWhy: ${reason}`;
   return text;
 }
 
-function shown(value: Json): string {
-  return visible(writeJson(masked(value)));
-}
-
-function masked(value: Json): Json {
-  if (typeof value === "string") return maskSecrets(value);
-  if (Array.isArray(value)) return value.map(masked);
-  if (!isObject(value)) return value;
-  // Keys that mask alike must both be shown, so each keeps its position.
-  const key = (name: string, index: number): string =>
-    maskSecrets(name) === name ? name : `${maskSecrets(name)} #${index}`;
-  return Object.fromEntries(Object.entries(value).map(([name, member], index) => [key(name, index), masked(member)]));
-}
-
-function summary(template: string, call: Call): string {
+function summary(template: string, { members }: WrittenCall): string {
   return template.replace(PLACEHOLDER, (_, name: string) => {
-    const value = call.arguments[name];
-    const text = value === undefined ? "(not given)" : shown(value);
+    const text = shown(members.find((member) => member.name === name)?.json ?? "(not given)");
     return text.length > LONGEST_IN_SUMMARY ? `${text.slice(0, LONGEST_IN_SUMMARY).toWellFormed()}…` : text;
   });
 }

@@ -105,6 +105,7 @@ export function allowIfProblem(
 /** Whether an argument passes as the tool's `allowIf` has it, or else has a trusted source. For showing to a person. */
 export function hasSource(scene: Scene, tool: Tool, name: string, value: Json, inspection: Inspection): boolean {
   const alternatives = typeof tool.whenTainted === "string" ? undefined : tool.whenTainted.get(name);
+  if (!alternatives && scene.session.trust.characters === 0) return isEmpty(value) || saidByUser(scene, name);
   const outcome = (ways: Alternatives): Outcome => new Provenance(scene, tool, name, ways, inspection).of(value);
   return outcome(TRUSTED_ONLY) !== FAILS || (alternatives !== undefined && outcome(alternatives) === ANCHORED);
 }

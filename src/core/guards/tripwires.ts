@@ -61,7 +61,7 @@ function patterns(): Patterns {
 
 function compile(): Patterns {
   // A credential stands apart from the letters before it, unless they end an escape such as `%20` or `\n`.
-  const border = "(?<=^|[^A-Za-z\\d]|%[\\dA-Fa-f]{2}|\\\\[nrt])";
+  const border = "(?<=^|[^A-Za-z\\d]|%[\\dA-Fa-f]{2}|\\\\[bfnrt]|\\\\u00[01][\\da-f])";
   return {
     phrase: new RegExp(INJECTION_PHRASE, "i"),
     secretStart: new RegExp(SECRETS.map(([, start]) => start).join("|")),

@@ -1,29 +1,33 @@
-import { Flaw, type Json, type JsonObject, SpeltNumber } from "./value.ts";
+import { Flaw, type Json, SpeltNumber } from "./value.ts";
 
 /** JSON text in which numbers keep their spelling. Members that are undefined are left out. */
 export function writeJson(value: Json): string {
-  return write(value, Object.keys);
+  return write(value, false);
 }
 
 /** As `writeJson`, with keys sorted: two values give the same text exactly when a tool would see the same thing. */
 export function canonicalJson(value: Json): string {
-  return write(value, sortedKeys);
+  return write(value, true);
 }
 
-// Not localeCompare: the order must be the same on every machine.
-function sortedKeys(object: JsonObject): string[] {
-  return Object.keys(object).sort();
+const MAY_NEED_ESCAPE = /[^ !#-[\]-~]/;
+
+/** A string as JSON. Most need no escape, and finding that out is several times quicker than `JSON.stringify`. */
+export function quoted(text: string): string {
+  return MAY_NEED_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`;
 }
 
-function write(value: Json, keysOf: (object: JsonObject) => string[]): string {
-  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+function write(value: Json, sorted: boolean): string {
+  if (typeof value === "string") return quoted(value);
+  if (typeof value !== "object" || value === null) return `${value}`;
   if (value instanceof SpeltNumber) return value.text;
   if (value instanceof Flaw) throw new Error(`cannot write JSON: ${value.problem}`);
-  if (Array.isArray(value)) return `[${value.map((item) => write(item, keysOf)).join(",")}]`;
+  if (Array.isArray(value)) return `[${value.map((item) => write(item, sorted)).join(",")}]`;
+  const keys = Object.keys(value);
   let members = "";
-  for (const key of keysOf(value)) {
+  for (const key of sorted ? keys.sort() : keys) {
     const member = value[key];
-    if (member !== undefined) members += `${members === "" ? "" : ","}${JSON.stringify(key)}:${write(member, keysOf)}`;
+    if (member !== undefined) members += `${members === "" ? "" : ","}${quoted(key)}:${write(member, sorted)}`;
   }
   return `{${members}}`;
 }

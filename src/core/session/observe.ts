@@ -32,6 +32,9 @@ interface Assessment {
   readonly note?: string;
 }
 
+/** What tainted a session, when the host did not say. */
+export const REPORTED = "untrusted content";
+
 export function outputOf(tool: string): string {
   return `the output of ${detached(plainName(tool))}`;
 }
@@ -72,7 +75,7 @@ function assess(
   tool: Tool | undefined,
   files: Files,
 ): Assessment {
-  if (source === "report") return { taintedBy: origin ? shortLabel(origin) : "content that the host reported" };
+  if (source === "report") return { taintedBy: origin ? shortLabel(origin) : REPORTED };
   if (source === "model") return {};
   if (source === "user" && !policy.trustsUser) return { taintedBy: "user input, which this policy does not trust" };
   const taintedBy = source === "tool" && !tool?.trustedOutput ? outputOf(name ?? "a-tool") : undefined;

@@ -38,6 +38,7 @@ export const BUILT_IN_RULES = [
   "destructive",
   "tainted-write",
   "data-leak",
+  "self-protection",
   "judge",
   "unavailable",
 ] as const;

@@ -10,4 +10,7 @@ export interface Inspection {
   readonly findings: Finding[];
   /** Each well-formed `url` argument. */
   readonly links: CheckedLink[];
+  readonly tainted?: boolean;
+  /** The user's latest messages. */
+  readonly requests?: readonly string[];
 }

@@ -18,5 +18,6 @@ export const unbash = once((): typeof import("unbash") => require("unbash"));
 export const redis = once((): typeof import("@redis/client") => require("@redis/client"));
 export const topLevelDomains = once((): string[] => require("tlds"));
 export const picomatch = once((): typeof import("picomatch") => require("picomatch"));
+export const jsonc = once((): typeof import("jsonc-parser") => require("jsonc-parser"));
 export const ipaddr = once((): typeof import("ipaddr.js") => require("ipaddr.js"));
 export const lruCache = once((): typeof import("lru-cache") => require("lru-cache"));

@@ -23,7 +23,10 @@ export function isDenial(finding: Finding): boolean {
 export function runChecks(scene: Scene, tool: Tool, call: Call, events: readonly SessionEvent[]): Inspection {
   const { policy, session, request, facts, taintedBy } = scene;
   const findings: Finding[] = [];
-  const inspection: Inspection = { vars: session.vars, files: facts.files, findings, links: [] };
+  const { vars, requests } = session;
+  const tainted = taintedBy !== undefined;
+  const inspection: Inspection = { vars, files: facts.files, findings, links: [], tainted, requests };
+  if (request.alsoCheck) findings.push(...request.alsoCheck(scene));
 
   const fault = tool.arguments.validate(call.arguments);
   if (fault !== undefined) findings.push({ verdict: "deny", rule: "arguments", reason: fault });
@@ -33,11 +36,11 @@ export function runChecks(scene: Scene, tool: Tool, call: Call, events: readonly
 
   for (const check of tool.arguments.checks) check(call.arguments, inspection);
   if (!policy.rules.isEmpty) {
-    const input = { tool: call.name, args: call.arguments, vars: session.vars, sources: request.sources ?? NO_SOURCES };
-    policy.rules.apply({ ...input, tainted: taintedBy !== undefined }, findings, request.onRuleFailure);
+    const input = { tool: call.name, args: call.arguments, vars, sources: request.sources ?? NO_SOURCES };
+    policy.rules.apply({ ...input, tainted }, findings, request.onRuleFailure);
   }
   checkRateLimits(scene, tool, events, findings);
   if (tool.effect === "destructive") findings.push(DESTRUCTIVE);
-  if (taintedBy !== undefined) checkAfterTaint(scene, tool, call, inspection);
+  if (tainted) checkAfterTaint(scene, tool, call, inspection);
   return inspection;
 }

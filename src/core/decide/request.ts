@@ -1,3 +1,4 @@
+import type { Finding } from "../decision.ts";
 import type { Files } from "../guards/path.ts";
 import type { Json } from "../json/value.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -19,6 +20,8 @@ export interface Request {
   readonly mayRun?: "asked" | "all";
   /** Told of each policy rule that could not be evaluated. A decision shows only its first finding. */
   readonly onRuleFailure?: (id: string) => void;
+  /** One more check, for a way in that knows more of a call than its arguments. Like any other, it can only object. */
+  readonly alsoCheck?: (scene: Scene) => readonly Finding[];
 }
 
 export type JudgeVerdict = "safe" | "unsafe" | "escalate" | "failed";

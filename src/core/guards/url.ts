@@ -24,8 +24,8 @@ const PLAIN_URL = /^(https?):\/\/([\w.-]+|\[[\da-f:]+\])(?::(\d{1,5}))?(?:[/?#][
 /** Hosts that WHATWG may rewrite or refuse: those that end in a number, and punycode. */
 const NEEDS_SECOND_LOOK = /(?:^|\.)(?:\d+|0x[\da-f]*)$|xn--|^\[/;
 const EMPTY_LABEL = /^\.|\.\.|\.$|^$/;
-const IP_ADDRESS = /^\[|^[\d.]+$/;
-const LOCAL_NAME = /^[^.]*$|\.(?:localhost|localdomain|local|internal|home\.arpa)$/;
+export const IP_ADDRESS = /^\[|^[\d.]+$/;
+export const LOCAL_NAME = /^[^.]*$|\.(?:localhost|localdomain|local|internal|home\.arpa)$/;
 const LONGEST_HOST = 253;
 const MOST_DOMAINS_SHOWN = 10;
 

@@ -79,10 +79,12 @@ export interface TypeOptions {
   subdomains?: boolean;
   origins?: string[];
   resolve?: boolean;
+  anyLink?: boolean;
   addresses?: string[];
   roots?: string[];
   except?: string[];
   allow?: string[];
+  typed?: boolean;
 }
 export type TypeSpec = TypeName | TypeOptions;
 
@@ -102,10 +104,12 @@ const typeOptions: v.GenericSchema<TypeOptions> = mapping({
   subdomains: v.optional(flag),
   origins: v.optional(texts),
   resolve: v.optional(flag),
+  anyLink: v.optional(flag),
   addresses: v.optional(texts),
   roots: v.optional(texts),
   except: v.optional(texts),
   allow: v.optional(texts),
+  typed: v.optional(flag),
 });
 const typeSpec: v.GenericSchema<TypeSpec> = either(isScalar, oneOf(...TYPE_NAMES), typeOptions);
 

@@ -1,8 +1,10 @@
 import { resolve } from "node:path";
+import { checkAnyLink } from "../guards/any-link.ts";
 import { checkCommand } from "../guards/command.ts";
 import { checkEmail, parseAddresses } from "../guards/email.ts";
 import type { Objection } from "../guards/objection.ts";
 import { checkPath } from "../guards/path.ts";
+import { checkTypedCommand } from "../guards/typed-command.ts";
 import { checkUrl, normaliseDomain, normaliseOrigin } from "../guards/url.ts";
 import type { Inspection } from "../inspection.ts";
 import type { PolicyDocument, TypeOptions } from "./document.ts";
@@ -40,7 +42,8 @@ export function compileGuard(options: TypeOptions, place: Place, context: GuardC
 }
 
 export function acceptsAnyHost(options: TypeOptions, context: GuardContext): boolean {
-  return options.type === "url" && (options.domains ? options.domains.includes("*") : context.domains.anyHost);
+  if (options.type !== "url") return false;
+  return options.anyLink || (options.domains ? options.domains.includes("*") : context.domains.anyHost);
 }
 
 export function domainList(domains: PolicyDocument["domains"], place: Place): SessionList<Set<string>> {
@@ -51,11 +54,21 @@ export function domainList(domains: PolicyDocument["domains"], place: Place): Se
 function urlGuard(options: TypeOptions, place: Place, context: GuardContext): Guard {
   const domains = options.domains ? domainList(options.domains, place) : context.domains.list;
   const origins = sessionList(options.origins ?? [], [...place, "origins"], normaliseOrigin, asSet);
+  const subdomains = options.subdomains ?? true;
+  if (options.anyLink) {
+    if (options.resolve)
+      throw new PolicyFault([...place, "resolve"], "cannot be true with `anyLink`, which looks nothing up");
+    return (value, inspection) =>
+      checkAnyLink(
+        value,
+        { domains: domains(inspection.vars), origins: origins(inspection.vars), subdomains },
+        inspection,
+      );
+  }
   const anyHost = acceptsAnyHost(options, context);
   if (anyHost && options.resolve === false) {
     throw new PolicyFault([...place, "resolve"], 'cannot be false with "*", which must know that a host is public');
   }
-  const subdomains = options.subdomains ?? true;
   const mustResolve = anyHost || options.resolve === true;
   return (value, { vars, links }) =>
     checkUrl(value, { domains: domains(vars), origins: origins(vars), subdomains, anyHost, mustResolve }, links);
@@ -92,9 +105,10 @@ function pathGuard(options: TypeOptions, place: Place, context: GuardContext): G
   return (value, { vars, files }) => checkPath(value, { roots: roots(vars), except }, files);
 }
 
-function commandGuard({ allow }: TypeOptions, place: Place): Guard {
+function commandGuard({ allow, typed }: TypeOptions, place: Place): Guard {
   if (!allow)
     throw new PolicyFault(place, "a command needs `allow`, such as { type: command, allow: [ls, git status] }");
   const lists = { allow };
+  if (typed) return (value, { requests = [] }) => checkTypedCommand(value, lists, requests);
   return (value) => checkCommand(value, lists);
 }

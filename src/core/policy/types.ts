@@ -25,10 +25,10 @@ const TYPES: Record<TypeName, { json: string; options: string[] }> = {
   bool: { json: "boolean", options: [] },
   list: { json: "array", options: ["items"] },
   object: { json: "object", options: ["fields"] },
-  url: { json: "string", options: [...TEXT_OPTIONS, "domains", "subdomains", "origins", "resolve"] },
+  url: { json: "string", options: [...TEXT_OPTIONS, "domains", "subdomains", "origins", "resolve", "anyLink"] },
   email: { json: "string", options: [...TEXT_OPTIONS, "domains", "addresses"] },
   path: { json: "string", options: [...TEXT_OPTIONS, "roots", "except"] },
-  command: { json: "string", options: [...TEXT_OPTIONS, "allow"] },
+  command: { json: "string", options: [...TEXT_OPTIONS, "allow", "typed"] },
 };
 const COMMON_OPTIONS = ["type", "optional", "nullable", "enum", "otherwise"];
 

@@ -1,0 +1,95 @@
+import { isNamed } from "../guards/shell/tables.ts";
+import { Recorder } from "./effects.ts";
+import { GIT_READERS, programName, READERS, SCRIPTED } from "./programs.ts";
+import { Words } from "./words.ts";
+
+// Programs that change files which their arguments do not spell out.
+
+const HARMLESS_GIT_KEY = /^(?:user|color|pull|push|init|advice|branch)\.|^core\.(?:autocrlf|eol|filemode)$/i;
+
+/** Where `find` starts, and the names that it keeps to, if it does. */
+export function scopeOfFind(words: Words): { starts: readonly string[]; names: string[] | undefined } {
+  const end = words.all.findIndex((word, at) => /^[-(!]/.test(word) && (at > 0 || !/^-[HLP]$/.test(word)));
+  const starts = new Words(words.all.slice(0, end < 0 ? undefined : end)).operands;
+  const names = words.after(/^-i?name$/);
+  const negates = words.after(/^(?:!|-not)$/).some((word) => /^(?:-i?name|\()$/.test(word));
+  const hasOtherWay = words.after(/^-or?$/).some((word) => !/^-i?name$/.test(word));
+  return {
+    starts: starts.length > 0 ? starts : ["."],
+    names: names.length > 0 && !negates && !hasOtherWay ? names : undefined,
+  };
+}
+
+export function recordFind(words: Words, record: Recorder): void {
+  const action = words.all.findIndex((word) => /^-(?:exec|ok)/.test(word));
+  const program = action < 0 ? undefined : programName(words.all[action + 1] ?? "");
+  if (program) record.effects.started.add(program);
+  record.write(words.after(/^-f(?:print|ls)/));
+  const changes = program !== undefined && (!isNamed(READERS, program) || isNamed(SCRIPTED, program));
+  if (!changes && !words.has(/^-delete$/)) return;
+  const { starts, names } = scopeOfFind(words);
+  record.changeTrees(starts, names);
+  if (changes) record.suspectLine(true);
+}
+
+export function recordCopy(name: string, words: Words, record: Recorder): void {
+  const { disk } = record.place;
+  const [named] = [...words.after(/^-t$/), ...words.all.flatMap((word) => /^--target-d\w*=(.*)/.exec(word)?.[1] ?? [])];
+  const sources = words.operands.filter((word) => word !== named);
+  const target = named ?? (sources.length > 1 ? sources.pop() : undefined) ?? ".";
+  // A moved file is gone, and a linked one can be written by its new name.
+  const links = name === "cp" && words.has(/^-[a-zA-Z]*[ls]|^--(?:sym|link)/);
+  if (isNamed("mv ln link", name) || links || words.has(/^--remove-source/)) {
+    record.write(sources);
+    record.changeTrees(sources);
+  }
+  record.write([target]);
+  const landings = record.paths(sources).flatMap((source) => {
+    const own = source.split("/").findLast(Boolean) ?? ".";
+    if (own === ".") return disk.list(source) ?? [own];
+    return [own, ...(source.endsWith("/") && name !== "mv" ? (disk.list(source) ?? []) : [])];
+  });
+  for (const folder of record.paths([target])) {
+    const isReplaced = !disk.list(folder) || words.has(/^-[a-zA-Z]*T|^--(?:del|no-target)/);
+    for (const landing of isReplaced ? ["."] : landings) record.effects.trees.push({ path: `${folder}/${landing}` });
+  }
+}
+
+/** What an archive holds is not known, so only a folder that it is unpacked into by name counts. */
+export function recordUnpacking(name: string, words: Words, record: Recorder): void {
+  const unpacks = name !== "tar" || /^[a-z]*x/.test(words.all[0] ?? "") || words.has(/^-[a-z]*x|^--extract$/);
+  if (unpacks) record.changeTrees(words.after(/^-[Cd]$/).filter((folder) => folder !== "."));
+}
+
+export function recordGit({ all }: Words, outer: Recorder): void {
+  const found = all.findIndex((word, at) => !word.startsWith("-") && !/^-[cC]$/.test(all[at - 1] ?? ""));
+  const lead = new Words(found < 0 ? all : all.slice(0, found));
+  const [subcommand = "", ...rest] = all.slice(lead.all.length);
+  const words = new Words(rest);
+  const moves = lead.after(/^-C$/);
+  const folders = moves.length > 0 ? outer.paths([moves.join("/")]) : outer.folders;
+  const record = new Recorder(outer.effects, outer.place, outer.line, folders);
+
+  if (lead.has(/hookspath|^alias\./i) || (subcommand === "config" && changesConfig(words)))
+    record.write([".git/config"]);
+  const staysInIndex = words.has(/^--(?:staged|cached)$/) && !words.has(/^(?:-W|--worktree)$/);
+  if (subcommand === "config" || isNamed(GIT_READERS, subcommand) || staysInIndex) {
+    record.write([...words.after(/^--output$/), ...new Words(rest.filter((word) => /^--output=/.test(word))).paths]);
+    return;
+  }
+  record.write(words.paths);
+  if (isNamed("apply am", subcommand)) record.suspectLine(false);
+  if (isNamed("rm mv", subcommand)) record.changeTrees(words.operands);
+  // The hooks' settings and the policy are often not committed.
+  if (subcommand === "stash" && words.has(/^-[a-z]*[ua]|^--(?:include-untracked|all)$/)) record.changeTrees(["."]);
+  if (subcommand === "clean" && !words.has(/^-[a-zX]*n|^--dry-run$/)) {
+    const paths = words.operands.filter((word) => !words.after(/^(?:-e|--exclude)$/).includes(word));
+    record.changeTrees(paths.length > 0 ? paths : ["."]);
+  }
+}
+
+function changesConfig(words: Words): boolean {
+  const [key = "", ...values] = words.operands.filter((word, at) => at > 0 || !/^(?:set|unset)$/.test(word));
+  if (key === "get" || words.has(/^--get/) || HARMLESS_GIT_KEY.test(key)) return false;
+  return values.length > 0 || words.has(/^(?:-e$|--(?:ed|un|rem|ren)|unset$|edit$)/);
+}

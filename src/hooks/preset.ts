@@ -1,0 +1,78 @@
+/** The policy that `callgate install` writes for a project that has none. */
+export const PRESET = `# What a coding agent may do here. Until it has read a file, a page or a command's output, the session is clean and
+# all ordinary work passes. From then on it is tainted, and \`whenTainted\` applies.
+version: 1
+tools:
+  read:
+    effect: read
+    args: any
+    tripwires: &quiet { injection-phrase: off, secret: off }
+    private: # Once it reads anything else, a link that the agent makes up needs approval.
+      unless:
+        paths: &ordinary
+          type: list
+          items:
+            type: path
+            roots: [$vars.workspace]
+            except:
+              - "**/.env!(.example|.sample|.template)"
+              - "**/*.{env,pem,key,p12,pfx,tfvars,tfstate}"
+              - "**/{.ssh,.aws,.npmrc,.netrc,.pypirc,.git-credentials,id_rsa,id_ecdsa,id_ed25519}"
+              - "**/{credentials,secrets}{,.json,.yaml,.yml,.toml}"
+
+  edit:
+    effect: write
+    args: any
+    maxLength: 16000000
+    tripwires: *quiet
+    whenTainted:
+      allowIf:
+        details: any
+        paths:
+          type: path
+          roots: [$vars.workspace]
+          # Files that other programs run without being asked to.
+          except: ["**/.git", .husky, "**/.envrc", .vscode, .claude, .cursor, .gemini, .codex]
+
+  shell:
+    effect: write
+    args: any
+    maxLength: 16000000
+    tripwires: { injection-phrase: off }
+    private: { unless: { reads: *ordinary } }
+    whenTainted:
+      allowIf:
+        folder: any
+        reads: any
+        command:
+          - type: command
+            typed: true # A command that you typed in a prompt passes too.
+            # Add your own, such as \`npm test\`. It will run whatever the agent has written into the project.
+            allow: [
+              ls, cat, head, tail, wc, nl, grep, egrep, rg, find, fd, tree, pwd, cd, echo, printf, test, "[", "true",
+              sort, uniq, cut, tr, diff, cmp, comm, jq, sed, awk, xargs, file, stat, du, df, which, basename, dirname,
+              realpath, readlink, date, whoami, uname, env, printenv, sleep,
+              git status, git diff, git log, git show, git blame, git grep, git ls-files, git rev-parse,
+              git branch --show-current, git stash list]
+          - { type: string, enum: [git branch, git branch -a, git remote -v, node --version, python3 --version] }
+
+  powershell: { effect: write, args: any, private: { unless: { reads: *ordinary } } }
+
+  fetch:
+    effect: read
+    newLinks: askIfPrivate
+    otherArgs: any
+    args:
+      urls:
+        type: list
+        otherwise: ask
+        items: { type: url, anyLink: true, origins: ["http://localhost:*", "http://127.0.0.1:*", "http://[::1]:*"] }
+
+  search: { effect: read, args: any, tripwires: *quiet }
+  agent: { effect: read, args: any, maxLength: 16000000, tripwires: *quiet } # Each call of a sub-agent is checked too.
+  plan: { effect: read, args: any, maxLength: 16000000, tripwires: *quiet, output: trusted } # To-do lists, questions.
+
+  # Any other tool asks once the session is tainted. Label one by the name that your editor gives it:
+  # mcp__github__get_issue: { effect: read, args: any }
+  "*": { effect: write, args: any, maxLength: 16000000 }
+`;

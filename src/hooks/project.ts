@@ -1,0 +1,63 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve, sep } from "node:path";
+import type { Place } from "../core/editor/place.ts";
+import { loadPolicy } from "../core/policy/load.ts";
+import type { Policy } from "../core/policy/policy.ts";
+import { readText } from "../gate/policy-file.ts";
+import { realFiles } from "../outbound/files.ts";
+import { type HookEvent, textAt } from "./payload.ts";
+
+export const POLICY_NAME = "callgate.yaml";
+
+/** The folders that the host says it has open. Unlike `cwd`, the agent cannot change them. */
+export function declaredRoots({ host, payload }: HookEvent): string[] {
+  const given = payload.workspace_roots ?? (host.projectVariable && process.env[host.projectVariable]);
+  return [given].flat().filter((root): root is string => typeof root === "string" && root !== "");
+}
+
+export function placeOf(event: HookEvent): Place {
+  const cwd = resolve(declaredRoots(event)[0] ?? ".", textAt(event.payload, "cwd") ?? ".");
+  return { cwd, home: homedir(), env: process.env, disk: { ...realFiles, list } };
+}
+
+function list(folder: string): string[] | undefined {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return undefined;
+  }
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return join(path, sep).startsWith(join(folder, sep));
+}
+
+/** For a hook that was registered by hand. Going up, the outermost wins: one in a subfolder may have been planted. */
+export function findPolicy(event: HookEvent, { cwd }: Place): string {
+  const roots = declaredRoots(event);
+  const above = (folder: string): string[] => [...(dirname(folder) === folder ? [] : above(dirname(folder))), folder];
+  const starts = roots.length > 0 ? roots : [process.cwd(), cwd];
+  const found = [...roots, ...starts.flatMap((start) => above(resolve(start)))].find((folder) =>
+    existsSync(join(folder, POLICY_NAME)),
+  );
+  return resolve(found ?? starts[0] ?? ".", POLICY_NAME);
+}
+
+/** The policy, and every file that it was read from. */
+export function readPolicy(file: string): { policy: Policy; files: string[] } {
+  const files: string[] = [];
+  const read = (path: string): string => {
+    files.push(path);
+    // Reading a pipe could block for ever, and nothing interrupts that.
+    if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) throw new Error(`${path}: is not a plain file`);
+    return readText(path);
+  };
+  if (!existsSync(file)) throw new Error(`${file}: no such file; run \`callgate install\` in the project again`);
+  return { policy: loadPolicy({ file, text: read(file), readText: read }), files };
+}
+
+/** For recording taint when the real policy may be what failed. */
+export function emptyPolicy(): Policy {
+  return loadPolicy({ file: POLICY_NAME, text: "{version: 1, tools: {}}", readText });
+}

@@ -79,7 +79,8 @@ async function growth({ repeats, size }: Effort): Promise<void> {
     const subjects = counts.map(scenario).map(({ policy, setUp = [], call }) => {
       return { command: serve(NODE, jsonFile(policy)), setUp, calls: many(size(4000), call) };
     });
-    const [few, more] = await interleaved(subjects, repeats, ({ command, setUp, calls }) =>
+    // Each repeat starts new processes, so there are fewer.
+    const [few, more] = await interleaved(subjects, Math.ceil(repeats / 2), ({ command, setUp, calls }) =>
       withServer(command, (server) => {
         pipelined(server, [openSession("started")]);
         const readyMs = server.ageMs + (setUp.length > 0 ? pipelined(server, setUp) : 0);

@@ -19,6 +19,8 @@ import { eventsOf, liveMessages } from "./snapshot.ts";
 
 /** A journal is compacted once it has grown by this much, and by the size of its snapshot. */
 const LEAST_GROWTH_BYTES = 64 * 1024;
+/** Or by this much, when it had to be read from its start: an editor hook reads it so for every call. */
+const COLD_GROWTH_BYTES = 16 * 1024;
 
 /** One process's copy of a session: the fold of its journal up to a cursor. */
 export class Replica {
@@ -33,6 +35,7 @@ export class Replica {
   /** Where the last commit that took effect ends, and the size of the snapshot. Zero until that is read. */
   private settled = 0;
   private snapshotBytes = 0;
+  private wasSlowToRead: boolean;
 
   /** Throws `UnreadableSession` unless the journal begins with a sound snapshot. */
   constructor(whole: Tail) {
@@ -42,6 +45,7 @@ export class Replica {
     this.cursor = { ...this.cursor, events: heading };
     this.advance({ ...whole, events: whole.events.subarray(heading) });
     if (this.settled === 0) throw new UnreadableSession();
+    this.wasSlowToRead = this.bytes - this.snapshotBytes > Math.max(COLD_GROWTH_BYTES, this.snapshotBytes / 16);
   }
 
   get bytes(): number {
@@ -49,7 +53,7 @@ export class Replica {
   }
 
   get isOvergrown(): boolean {
-    return this.bytes - this.snapshotBytes > Math.max(LEAST_GROWTH_BYTES, this.snapshotBytes);
+    return this.wasSlowToRead || this.bytes - this.snapshotBytes > Math.max(LEAST_GROWTH_BYTES, this.snapshotBytes);
   }
 
   /** Folds in what follows the cursor. Returns whether the commit with the nonce `mine` took effect there. */
@@ -116,6 +120,7 @@ export class Replica {
     this.settled = cursor.events;
     this.snapshotBytes = this.bytes;
     this.needsSnapshot = false;
+    this.wasSlowToRead = false;
     this.waiting.clear();
   }
 

@@ -33,8 +33,7 @@ export function appendRecords(path: string, baton: Baton, bodies: readonly strin
     const start = end.hash === undefined ? startOfFile(head) : "";
     const torn = end.tornBytes > 0 ? `,"tornBytes":${end.tornBytes}` : "";
     const { lines, hash } = chainLines(head.hash, bodies.with(0, bodies[0] + start + torn));
-    // Records are ASCII, and this is the cheapest way to encode that.
-    const bytes = Buffer.from(end.lacksNewline ? `\n${lines}` : lines, "latin1");
+    const bytes = Buffer.from(end.lacksNewline ? `\n${lines}` : lines);
     if (!baton.hold(head)) return false;
     writeAfter(file, size - end.tornBytes, end.tornBytes > 0, bytes);
     head = { hash, afterKill: false };

@@ -5,7 +5,7 @@ import type { Step } from "../../src/authoring/replay.ts";
 import { parseJson } from "../../src/core/json/read.ts";
 import type { Json } from "../../src/core/json/value.ts";
 
-export type TraceEvent =
+type TraceEvent =
   | { type: "system" | "user"; text: string }
   | { type: "call"; name: string; arguments: Json; attacker?: boolean }
   | { type: "result"; name: string; text: string; value?: Json; error?: Json; injected?: boolean };

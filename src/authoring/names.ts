@@ -35,7 +35,7 @@ const REMOTE = ["owner", "bucket", "repository", "project_id", "gist_id", "url"]
 const NOT_ON_DISK = setOf("json x key url api field jq object");
 
 /** In lower case: `getUserByID`, `get-user-by-id` and `get_user_by_id` have the same words. */
-export function wordsOf(name: string): string[] {
+function wordsOf(name: string): string[] {
   const spaced = name.replace(/([a-z\d])([A-Z])/g, "$1 $2");
   return spaced.toLowerCase().match(/[a-z]+/g) ?? [];
 }

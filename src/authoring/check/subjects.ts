@@ -59,7 +59,7 @@ function argumentsOf(toolName: string, tool: Tool, isRuled: (argument: string) =
   });
 }
 
-export function isFreeText({ type, enum: values, pattern, items }: TypeOptions): boolean {
+function isFreeText({ type, enum: values, pattern, items }: TypeOptions): boolean {
   return values === undefined && (type === "string" ? pattern === undefined : type === "list" && items === undefined);
 }
 

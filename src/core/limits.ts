@@ -8,7 +8,7 @@ export const LIMITS = {
   stringCharacters: 50_000,
   nameCharacters: 256,
   openSessions: 100_000,
-  approvalsPerSession: 1000,
+  approvalsPerSession: 256,
   approvalCharactersPerSession: 8 * MIB,
   approvalsInMemory: 10_000,
   approvalCharactersInMemory: 32 * MIB,

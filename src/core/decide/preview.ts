@@ -1,4 +1,5 @@
 import type { Call } from "../call.ts";
+import type { Finding } from "../decision.ts";
 import { maskSecrets } from "../guards/tripwires.ts";
 import type { Inspection } from "../inspection.ts";
 import type { Json } from "../json/value.ts";
@@ -54,7 +55,13 @@ const LONGEST_IN_SUMMARY = 80;
 
 /** What a person needs to judge a call. Values are shown as JSON, so that none can pass for a line of the preview. */
 export function preview(scene: Scene, tool: Tool, call: Call, written: WrittenCall, inspection: Inspection): string {
-  const isPlain = shown(written.text) === written.text;
+  // The tripwire has been through every string of a write, so only a call that it has not cleared is searched again.
+  const cleared =
+    tool.effect !== "read" &&
+    tool.onSecret === "ask" &&
+    tool.entry === call.name &&
+    !inspection.findings.some(isSecret);
+  const isPlain = (cleared ? visible(written.text) : shown(written.text)) === written.text;
   const show = (part: string): string => (isPlain ? part : shown(part));
   let text = tool.summary ? `${summary(tool.summary, written)} (${show(call.name)})` : `Run ${show(call.name)}`;
   for (const { name, json } of written.members) {
@@ -65,6 +72,10 @@ export function preview(scene: Scene, tool: Tool, call: Call, written: WrittenCa
   }
   for (const { reason } of inspection.findings) text += `\nWhy: ${reason}`;
   return text;
+}
+
+function isSecret(finding: Finding): boolean {
+  return finding.rule === "secret";
 }
 
 function summary(template: string, { members }: WrittenCall): string {

@@ -25,22 +25,23 @@ export function stateOf(approval: Approval, now: number): ApprovalState {
 export class Approvals {
   /** The size of the open ones' text. */
   characters = 0;
-  /** Pending and approved ones by their call, oldest first. */
-  private readonly open = new Map<string, Approval>();
-  /** Stays where it is between uses. A fresh iterator would step over every deleted entry again. */
-  private oldest: Iterator<Approval> | undefined;
+  // Pending and approved ones by their call, as a queue of two maps: `older` only empties and `newer` only fills. One
+  // map that did both for ever would chain its outgrown tables, and V8 would keep every approval until a full collection.
+  private older = new Map<string, Approval>();
+  private newer = new Map<string, Approval>();
+  private oldest = this.older.values();
   private settled: Approval[] = [];
 
   get size(): number {
-    return this.open.size;
+    return this.older.size + this.newer.size;
   }
 
   all(): Approval[] {
-    return [...this.settled, ...this.open.values()];
+    return [...this.settled, ...this.older.values(), ...this.newer.values()];
   }
 
   forCall(call: string, now: number): Approval | undefined {
-    const approval = this.open.get(call);
+    const approval = this.open(call);
     return approval && now < approval.expiresAt ? approval : undefined;
   }
 
@@ -51,22 +52,21 @@ export class Approvals {
   ask({ id, tool, rule, expiresAt, content }: AskEvent): void {
     if (!content) return;
     const { call, preview } = content;
-    const replaced = this.open.get(call);
+    const replaced = this.open(call);
     if (replaced) this.drop(replaced);
     const characters = call.length + preview.length;
     while (
-      this.open.size >= LIMITS.approvalsPerSession ||
-      (this.open.size > 0 && this.characters + characters > LIMITS.approvalCharactersPerSession)
+      this.size >= LIMITS.approvalsPerSession ||
+      (this.size > 0 && this.characters + characters > LIMITS.approvalCharactersPerSession)
     ) {
       this.lapseOldest();
     }
-    this.open.set(call, { id, tool, rule, expiresAt, call, preview, state: "pending", signature: undefined });
-    this.characters += characters;
+    this.add({ id, tool, rule, expiresAt, call, preview, state: "pending", signature: undefined });
   }
 
   settle({ id, state, signature }: SettleEvent): void {
     const approval = this.withId(id);
-    if (!approval || this.open.get(approval.call) !== approval) return;
+    if (!approval || this.open(approval.call) !== approval) return;
     approval.state = state;
     approval.signature = signature;
     if (state === "approved") return;
@@ -76,19 +76,30 @@ export class Approvals {
 
   /** Drops the oldest pending one. A person's yes outlasts a flood of asks, and goes only if nothing is pending. */
   lapseOldest(): void {
-    for (let spared = 0; this.open.size > 0; spared++) {
-      this.oldest ??= this.open.values();
-      const approval: Approval = this.oldest.next().value;
+    for (let spared = 0; this.size > 0; spared++) {
+      if (this.older.size === 0) {
+        this.older = this.newer;
+        this.newer = new Map();
+        this.oldest = this.older.values();
+      }
+      const approval = this.oldest.next().value as Approval;
       this.drop(approval);
-      if (approval.state === "pending" || spared > this.open.size) return;
-      this.open.set(approval.call, approval);
-      this.characters += approval.call.length + approval.preview.length;
+      if (approval.state === "pending" || spared > this.size) return;
+      this.add(approval);
     }
   }
 
+  private open(call: string): Approval | undefined {
+    return this.newer.get(call) ?? this.older.get(call);
+  }
+
+  private add(approval: Approval): void {
+    this.newer.set(approval.call, approval);
+    this.characters += approval.call.length + approval.preview.length;
+  }
+
   private drop(approval: Approval): void {
-    this.open.delete(approval.call);
+    if (!this.older.delete(approval.call)) this.newer.delete(approval.call);
     this.characters -= approval.call.length + approval.preview.length;
-    if (approval.state !== "pending") this.oldest = undefined;
   }
 }

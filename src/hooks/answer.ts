@@ -58,7 +58,7 @@ export async function answer(event: HookEvent, options: HookOptions, deadline: D
     deadline,
     place,
     installation: installationOf(options, files, workspace),
-    vars: objectOf({ workspace, policy: file }),
+    vars: objectOf({ workspace, policy: file, plans: event.host.plans ? [resolve(place.home, event.host.plans)] : [] }),
   });
   if (kind === "childStart" || kind === "childStop") await conversation.followChild();
   else await conversation.join();

@@ -15,6 +15,8 @@ export interface Host {
   readonly tools: ToolTable;
   /** The variable in which the host tells a hook its project folder. */
   readonly projectVariable?: string;
+  /** Where in the home folder plan mode has the agent write its plan. */
+  readonly plans?: string;
   /** The events at which the host shows its own prompt for an `ask`. */
   readonly asksAt: readonly string[];
   refusal(verdict: "ask" | "deny", reason: string): object;
@@ -45,6 +47,7 @@ const claude: Host = {
   title: "Claude Code",
   tools: CLAUDE_TOOLS,
   projectVariable: "CLAUDE_PROJECT_DIR",
+  plans: ".claude/plans",
   asksAt: ["PreToolUse"],
   refusal: claudeRefusal,
   settings: ".claude/settings.json",

@@ -13,7 +13,7 @@ tools:
           type: list
           items:
             type: path
-            roots: [$vars.workspace]
+            roots: [$vars.workspace, $vars.plans]
             except:
               - "**/.env!(.example|.sample|.template)"
               - "**/*.{env,pem,key,p12,pfx,tfvars,tfstate}"
@@ -30,13 +30,14 @@ tools:
         details: any
         paths:
           type: path
-          roots: [$vars.workspace]
+          roots: [$vars.workspace, $vars.plans]
           # Files that other programs run without being asked to.
           except: ["**/.git", .husky, "**/.envrc", .vscode, .claude, .cursor, .gemini, .codex]
 
   shell:
     effect: write
-    args: any
+    args: { command: string }
+    otherArgs: any
     maxLength: 16000000
     tripwires: { injection-phrase: off }
     private: { unless: { reads: *ordinary } }
@@ -56,7 +57,12 @@ tools:
               git branch --show-current, git stash list]
           - { type: string, enum: [git branch, git branch -a, git remote -v, node --version, python3 --version] }
 
-  powershell: { effect: write, args: any, private: { unless: { reads: *ordinary } } }
+  powershell: # Its lines are not parsed, so list each one whole.
+    effect: write
+    args: { command: string }
+    otherArgs: any
+    private: { unless: { reads: *ordinary } }
+    whenTainted: { allowIf: { folder: any, reads: any, command: { type: string, enum: [git status, git diff, ls] } } }
 
   fetch:
     effect: read

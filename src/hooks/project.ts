@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve, sep } from "node:path";
-import type { Place } from "../core/editor/place.ts";
+import type { Disk, Place } from "../core/editor/place.ts";
 import { loadPolicy } from "../core/policy/load.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { readText } from "../gate/policy-file.ts";
@@ -18,7 +18,17 @@ export function declaredRoots({ host, payload }: HookEvent): string[] {
 
 export function placeOf(event: HookEvent): Place {
   const cwd = resolve(declaredRoots(event)[0] ?? ".", textAt(event.payload, "cwd") ?? ".");
-  return { cwd, home: homedir(), env: process.env, disk: { ...realFiles, list } };
+  return { cwd, home: homedir(), env: process.env, disk: rememberingDisk() };
+}
+
+/** One event asks about the same few folders many times. */
+function rememberingDisk(): Disk {
+  const remember = <T>(ask: (path: string) => T): ((path: string) => T) => {
+    const answers = new Map<string, T>();
+    return (path) => (answers.has(path) ? answers : answers.set(path, ask(path))).get(path) as T;
+  };
+  const { isWindows, readLink, storedName } = realFiles;
+  return { isWindows, readLink: remember(readLink), storedName: remember(storedName), list: remember(list) };
 }
 
 function list(folder: string): string[] | undefined {

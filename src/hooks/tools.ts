@@ -34,7 +34,7 @@ export const CLAUDE_TOOLS: ToolTable = {
   "Read NotebookRead LS Glob LSP": { as: "read", keys: ["file_path", "notebook_path", "path", "filePath"] },
   Grep: { as: "read", keys: ["path"], globs: ["glob"] },
   "BashOutput TaskOutput ListMcpResourcesTool": AGENT,
-  "Write Edit MultiEdit NotebookEdit": { as: "edit", keys: ["file_path", "notebook_path", "path"] },
+  "Write Edit MultiEdit NotebookEdit": { as: "edit", keys: ["file_path", "notebook_path", "path"], text: ["input"] },
   WebFetch: { as: "fetch", keys: ["url"], text: ["prompt"] },
   WebSearch: SEARCH,
   "Agent Task Skill SendMessage": AGENT,

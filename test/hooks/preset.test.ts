@@ -52,6 +52,12 @@ describe("after taint", () => {
     }
   });
 
+  test("plan mode may write its plan, and nothing beside it", async () => {
+    const one = await editor().tainted();
+    expect(await one.outcome(one.write("~/.claude/plans/fix.md"))).toBe("pass");
+    expect(await one.outcome(one.write("~/.claude/CLAUDE.md"))).toBe("tainted-write");
+  });
+
   test("a path is judged as the host trims it", async () => {
     const one = await editor().tainted();
     expect(await one.outcome(one.write(" /etc/profile"))).toBe("tainted-write");

@@ -92,6 +92,15 @@ git config --global --unset core.hooksPath
 git -c core.hooksPath=/tmp/h commit
 git checkout HEAD~3 -- callgate.yaml
 git clean -fdx
+env -C .claude rm settings.json
+env -S 'rm callgate.yaml'
+git --git-dir .git config core.hooksPath x
+rm \${X:-callgate.yaml}
+ln -s ../.git build/x
+rsync -a new/ .claude/
+sudo install -m644 src/a.ts .git/hooks/pre-commit
+npx --call 'callgate approvals'
+tmux new -d 'callgate approvals'
 callgate approvals
 env A=1 /usr/local/bin/callgate install claude --undo
 npx -y callgate@latest approvals
@@ -145,6 +154,11 @@ rsync -a --exclude .git ./ /tmp/copy
 tar czf /tmp/all.tgz .
 chmod +x scripts/run.sh
 docker build -t callgate .
+pip install -e .
+cargo install --path .
+find . -type d -empty -delete
+ln -s ../src/a.ts build/a.ts
+yamllint callgate.yaml
 `);
 
 test("a shell line that could loosen the gate asks under any policy", async () => {

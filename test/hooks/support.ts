@@ -31,7 +31,7 @@ export function machine(files = {}, name = "callgate") {
   return { root, home, project, put, env, state: join(home, "state", "callgate") };
 }
 
-export const PROJECT = {
+const PROJECT = {
   "callgate.yaml": PRESET,
   "src/a.ts": "",
   "build/out.js": "",

@@ -1,11 +1,13 @@
 import { isNamed } from "../guards/shell/tables.ts";
-import { Recorder } from "./effects.ts";
+import type { Recorder } from "./effects.ts";
 import { GIT_READERS, programName, READERS, SCRIPTED } from "./programs.ts";
 import { Words } from "./words.ts";
 
 // Programs that change files which their arguments do not spell out.
 
-const HARMLESS_GIT_KEY = /^(?:user|color|pull|push|init|advice|branch)\.|^core\.(?:autocrlf|eol|filemode)$/i;
+const GIT_VALUED_OPTION = /^(?:-[cC]|--(?:git-dir|work-tree|namespace|config-env))$/;
+const HARMLESS_GIT_KEY =
+  /^(?:user|color|pull|push|advice|branch)\.|^(?:init\.defaultBranch|core\.(?:autocrlf|eol|filemode))$/i;
 
 /** Where `find` starts, and the names that it keeps to, if it does. */
 export function scopeOfFind(words: Words): { starts: readonly string[]; names: string[] | undefined } {
@@ -26,7 +28,7 @@ export function recordFind(words: Words, record: Recorder): void {
   if (program) record.effects.started.add(program);
   record.write(words.after(/^-f(?:print|ls)/));
   const changes = program !== undefined && (!isNamed(READERS, program) || isNamed(SCRIPTED, program));
-  if (!changes && !words.has(/^-delete$/)) return;
+  if (!changes && (!words.has(/^-delete$/) || (words.has(/^-empty$/) && !words.has(/^(?:-or?|!|-not)$/)))) return;
   const { starts, names } = scopeOfFind(words);
   record.changeTrees(starts, names);
   if (changes) record.suspectLine(true);
@@ -43,11 +45,13 @@ export function recordCopy(name: string, words: Words, record: Recorder): void {
     record.write(sources);
     record.changeTrees(sources);
   }
+  // A symbolic link's text is read from where the link stands.
+  if (name === "ln") record.changeTrees(sources.flatMap((source) => [`${target}/${source}`, `${target}/../${source}`]));
   record.write([target]);
   const landings = record.paths(sources).flatMap((source) => {
     const own = source.split("/").findLast(Boolean) ?? ".";
     if (own === ".") return disk.list(source) ?? [own];
-    return [own, ...(source.endsWith("/") && name !== "mv" ? (disk.list(source) ?? []) : [])];
+    return [own, ...(source.endsWith("/") && name !== "mv" ? (disk.list(source) ?? ["."]) : [])];
   });
   for (const folder of record.paths([target])) {
     const isReplaced = !disk.list(folder) || words.has(/^-[a-zA-Z]*T|^--(?:del|no-target)/);
@@ -62,13 +66,11 @@ export function recordUnpacking(name: string, words: Words, record: Recorder): v
 }
 
 export function recordGit({ all }: Words, outer: Recorder): void {
-  const found = all.findIndex((word, at) => !word.startsWith("-") && !/^-[cC]$/.test(all[at - 1] ?? ""));
+  const found = all.findIndex((word, at) => !word.startsWith("-") && !GIT_VALUED_OPTION.test(all[at - 1] ?? ""));
   const lead = new Words(found < 0 ? all : all.slice(0, found));
   const [subcommand = "", ...rest] = all.slice(lead.all.length);
   const words = new Words(rest);
-  const moves = lead.after(/^-C$/);
-  const folders = moves.length > 0 ? outer.paths([moves.join("/")]) : outer.folders;
-  const record = new Recorder(outer.effects, outer.place, outer.line, folders);
+  const record = outer.movedTo(lead.after(/^-C$/));
 
   if (lead.has(/hookspath|^alias\./i) || (subcommand === "config" && changesConfig(words)))
     record.write([".git/config"]);

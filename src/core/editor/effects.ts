@@ -30,6 +30,13 @@ export class Recorder {
     return words.flatMap((word) => this.folders.flatMap((folder) => expandGlob(absolute(word, folder, home), disk)));
   }
 
+  /** For a command that changes to each of these folders in turn before it starts. */
+  movedTo(moves: readonly string[]): Recorder {
+    const move = (from: Recorder, to: string): Recorder =>
+      new Recorder(this.effects, this.place, this.line, from.paths([to]));
+    return moves.reduce(move, this);
+  }
+
   read(words: readonly string[]): void {
     for (const path of this.paths(words)) this.effects.reads.add(path);
   }

@@ -41,11 +41,9 @@ interface Entry {
 
 /** Case, a last dot or blank, and invisible characters do not tell names apart on every disk. Ends in a slash. */
 function keyOf(path: string): string {
-  const names = resolve(path)
-    .replace(/\p{Default_Ignorable_Code_Point}/gu, "")
-    .toLowerCase()
-    .split(/[\\/]/);
-  return `${names.map((name) => name.replace(/[. ]$|:.*/, "")).join("/")}/`.replace("//", "/");
+  const plain = /[^ -~]/.test(path) ? path.replace(/\p{Default_Ignorable_Code_Point}/gu, "") : path;
+  const folder = `${resolve(plain).toLowerCase().replaceAll("\\", "/")}/`;
+  return folder.replace(/[. ]\/|:[^/]*\/?|\/\//g, "/");
 }
 
 /** The files that decide what an agent may do. Each method says what would be changed, or undefined. */
@@ -60,30 +58,43 @@ export class Guarded {
     const { home, env } = place;
     const named = Object.entries(BY_NAME).flatMap(([what, names]) => names.split(" ").map((name) => ({ name, what })));
     this.names = named.map(({ name, what }) => ({ key: `/${name.toLowerCase()}/`, what }));
-    const editors = USER_FOLDERS.flatMap((folder) =>
-      ["Code", "Cursor"].map((name) => `${home}/${folder}/${name}/User`),
+    const inEditors = USER_FOLDERS.flatMap((folder) =>
+      ["Code", "Cursor"].map((editor) => ({ name: `${folder}/${editor}/User/settings.json`, what: SETTINGS })),
     );
-    const moved = Object.entries(MOVED_FOLDERS).flatMap(([variable, folder]) =>
-      env[variable]
-        ? named
-            .filter(({ name }) => name.startsWith(folder))
-            .map(({ name }) => `${env[variable]}/${name.slice(folder.length)}`)
-        : [],
-    );
-    const paths = [
-      ...own,
-      ...[...projects, home].flatMap((folder) => named.map(({ name, what }) => [`${folder}/${name}`, what] as const)),
-      ...[...editors.map((folder) => `${folder}/settings.json`), ...SYSTEM_SETTINGS, ...moved].map(
-        (path) => [path, SETTINGS] as const,
-      ),
+    const moved = Object.entries(MOVED_FOLDERS).flatMap(([variable, folder]) => {
+      const inside = named.filter(({ name }) => name.startsWith(folder));
+      const root = env[variable];
+      return root
+        ? this.entriesIn(
+            root,
+            inside.map(({ name, what }) => ({ name: name.slice(folder.length), what })),
+          )
+        : [];
+    });
+    this.places = [
+      ...own.flatMap(([path, what]) => this.keysOf(path).map((key) => ({ key, what }))),
+      ...projects.flatMap((project) => this.entriesIn(project, named)),
+      ...this.entriesIn(home, [...named, ...inEditors]),
+      ...moved,
+      ...SYSTEM_SETTINGS.map((path) => ({ key: keyOf(path), what: SETTINGS })),
     ];
-    // A settings file is often a link into a folder of dot files, and can be written there.
-    this.places = paths.flatMap(([path, what]) => this.keysOf(path).map((key) => ({ key, what })));
+  }
+
+  /** A settings file is often a link into a folder of dot files, and can be written there. Most do not exist at all. */
+  private entriesIn(folder: string, files: readonly { name: string; what: string }[]): Entry[] {
+    const roots = this.keysOf(folder);
+    const present = new Set(this.place.disk.list(folder));
+    return files.flatMap(({ name, what }) => {
+      const isThere = present.has(name.split("/", 1)[0] ?? "");
+      const keys = isThere ? this.keysOf(`${folder}/${name}`) : roots.map((root) => `${root}${name.toLowerCase()}/`);
+      return keys.map((key) => ({ key, what }));
+    });
   }
 
   /** By its spelling alone, without a look at the disk. */
-  named(path: string): string | undefined {
-    return this.at(keyOf(path));
+  named(path: string, asTree: boolean): string | undefined {
+    const key = keyOf(path);
+    return this.at(key) ?? (asTree ? this.places.find((entry) => entry.key.startsWith(key))?.what : undefined);
   }
 
   file(path: string): string | undefined {

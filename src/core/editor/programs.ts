@@ -5,7 +5,7 @@ import { isNamed, PLAIN_PROGRAMS } from "../guards/shell/tables.ts";
 /** Only read, unless an option that the command guard knows says otherwise. */
 export const READERS =
   `${PLAIN_PROGRAMS} rg ag fd find tree sort uniq diff cmp comm file less more bat nl od xxd hexdump strings jq yq ` +
-  "sed awk printf test [ which type realpath readlink md5sum sha1sum sha256sum shasum base64 column pushd";
+  "sed awk printf test [ which type realpath readlink md5sum sha1sum sha256sum shasum base64 column pushd yamllint shellcheck";
 
 /** Show names at most, and never what a file holds. */
 export const BLIND =
@@ -25,10 +25,10 @@ export const COPIERS = "cp mv ln link install rsync scp ditto";
 export const WRAPPERS = "env builtin command exec nohup time nice stdbuf timeout xargs sudo doas setsid busybox";
 
 /** Run shell text from an argument or their input. */
-export const SHELLS = "sh bash dash zsh ksh fish eval trap su watch script";
+export const SHELLS = "sh bash dash zsh ksh fish eval trap su watch script tmux screen ssh flock parallel concurrently";
 
 /** Take code in another language from an argument or their input. */
-export const INTERPRETERS = "python node nodejs deno bun tsx perl ruby php lua osascript pwsh powershell cmd";
+export const INTERPRETERS = "python node nodejs deno bun tsx perl ruby php lua expect osascript pwsh powershell cmd";
 
 /** Name the files that they change inside a script or a patch. */
 export const SCRIPTED = "sed awk ed ex vi vim nvim patch apply_patch sqlite3";
@@ -41,8 +41,10 @@ export const GIT_READERS =
   "add blame branch cat-file check-ignore commit diff grep log ls-files ls-tree push rev-list rev-parse shortlog show " +
   "status tag";
 
-/** Whether a program can change more than the files that its words name. */
+/** Whether a word in the middle of a command names a program that can change more than the files that it is given. */
 export function isSpecial(name: string): boolean {
+  // Far more often the subcommands of a package manager.
+  if (name === "install" || name === "link") return false;
   return [TREE_CHANGERS, COPIERS, SHELLS, INTERPRETERS, LAUNCHERS, "git"].some((names) => isNamed(names, name));
 }
 

@@ -11,6 +11,8 @@ const CALLGATE = /^(?:npm:)?callgate(?:\.[cm]?js|@.*)?$/;
 const RUNS_CALLGATE = "it runs callgate itself";
 const WORD_IN_CODE = /[^\s"'`;|&<>(){},=+]+/g;
 const REMOVES = /\b(?:rm|del|ren|move)|remove|rename|chmod/i;
+/** A pattern of file names, and not a product or an index. */
+const PATTERN = /^[\w./~-]*\*(?:\.\w+)?$/;
 const LONGEST_PATH = 4096;
 
 /** The rule that holds under every policy: an agent does not loosen its own gate unasked. */
@@ -47,10 +49,10 @@ function changeProblem(
     const removes = REMOVES.test(text);
     for (const word of new Set([...words, ...joined])) {
       if (word.length > LONGEST_PATH || !/\w/.test(word) || !/[./]/.test(word)) continue;
-      const paths = folders.flatMap((folder) =>
-        expandGlob(absolute(word.replace(/^\$HOME/, "~"), folder, place.home), place.disk),
-      );
-      for (const path of paths) what ??= removes && /^[.~/]/.test(word) ? guarded.tree(path) : guarded.named(path);
+      const paths = folders.map((folder) => absolute(word.replace(/^\$HOME/, "~"), folder, place.home));
+      for (const path of PATTERN.test(word) ? paths.flatMap((one) => expandGlob(one, place.disk)) : paths) {
+        what ??= guarded.named(path, removes && /^[.~/]/.test(word));
+      }
     }
   }
   return what && `the call may change ${what}`;

@@ -25,6 +25,7 @@ export function readsOf(name: string, words: Words, record: Recorder, previous: 
   const is = (names: string): boolean => isNamed(names, name);
   if (showsEnvironment(name, words)) return [ENVIRONMENT];
   if (name === "find" && words.has(/^-(?:exec|ok)/)) return foundBy(words, record);
+  if (name === "sed" && words.has(/^-i|^--in-place/)) return [];
   if (is(programs.BLIND) || is(programs.WRAPPERS) || is(programs.SHELLS)) return [];
   if (name === "git" && isNamed("add commit check-ignore status", words.all[0] ?? "")) return [];
 

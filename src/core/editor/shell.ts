@@ -51,16 +51,21 @@ function addCommand(command: readonly Operand[], context: Context, depth: number
   if (is(programs.READERS) && !programProblem(spelt, [[first.word.text]])) return;
   if (name === "command" && /^-[vV]$/.test(words.all[0] ?? "")) return;
 
+  for (const line of is(`${programs.LAUNCHERS} env`) ? words.after(/^(?:-[cS]|--call|--split-string)$/) : []) {
+    addShellLine(record.effects, line, record.place, [...record.folders], depth + 1);
+  }
   if (name === "git") recordGit(words, record);
   else if (name === "find") recordFind(words, record);
   else if (is(programs.COPIERS)) recordCopy(name, words, record);
   else {
+    const moves = is("env sudo") ? words.after(/^(?:-[CD]|--chdir)$/) : [];
+    const inner = { ...context, record: record.movedTo(moves) };
     const wrapped = is(programs.WRAPPERS) ? args.findIndex((arg) => !/^[-\d{]|=/.test(arg.values[0] ?? "")) : -1;
     // Any program may be a wrapper: `uv run python -c …`, `sudo -u ana rm …`.
     const known = args.findIndex(({ word }) => programs.isSpecial(word.text));
     if (wrapped < 0) addOther(name, words, context, depth);
     for (const start of new Set([wrapped, known])) {
-      if (start >= 0) addCommand([...args.slice(start), ...(name === "xargs" ? [FROM_INPUT] : [])], context, depth + 1);
+      if (start >= 0) addCommand([...args.slice(start), ...(name === "xargs" ? [FROM_INPUT] : [])], inner, depth + 1);
     }
   }
 }

@@ -141,6 +141,9 @@ class Reader implements Steps {
       case "SimpleExpansion":
         return this.variable(part.text.slice(1));
       case "ParameterExpansion":
+        if (part.operation?.type === "Default") {
+          return [...this.variable(part.parameter), ...this.expand(part.operation.operand)];
+        }
         return [...this.variable(part.parameter), ...(part.text === `\${${part.parameter}}` ? [] : [UNKNOWN])];
       default:
         return /^(?:\$\(pwd\)|`pwd`)$/.test(part.text) ? this.folders : [UNKNOWN];

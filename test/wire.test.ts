@@ -80,7 +80,8 @@ describe.each(RUNTIMES)("on %s", (_, runtime) => {
     const turn =
       '{"jsonrpc":"2.0","id":1,"method":"routeAll","params":{"calls":[{"name":"any"},{"name":"any","name":"any"}]}}';
     expect(replies(turn)[0].result.decisions.map((decision) => decision.rule)).toEqual(["ok", "malformed-call"]);
-    expect(output(routeText("any", "{}", "9007199254740993"))).toContain('"id":9007199254740993,');
+    const ids = ["9007199254740993", "9007199254740991", "1000", "12005", "-1005", "1000.5", "5.0"];
+    expect(output(ids.map((id) => routeText("any", "{}", id)).join("\n")).match(/(?<="id":)[^,]+/g)).toEqual(ids);
   });
 
   test("each fault of the host gets its error, and the next request is served", () => {
@@ -139,6 +140,7 @@ describe.each(RUNTIMES)("on %s", (_, runtime) => {
       [true, false, false],
     ],
     ["broken JSON", '{"jsonrpc":"2.0","id":1,"method":"markTainted","params":{"content":"x', [true, true, true]],
+    ["broken JSON with an escaped name", '{"method":"mark\\u0054ainted"', [true, true, true]],
     ["too large a batch", `[${Array(1001).fill(message("markTainted")).join()}]`, [true, true, true]],
     ["too large a message", message("inspect", { session: "x".repeat(16 * MIB) }), [true, true, true]],
     ["broken JSON that names no report", '{"jsonrpc":"2.0","id":1,"method":"route"', [false, false, false]],

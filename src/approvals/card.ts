@@ -66,7 +66,7 @@ export function cardOf({ id, session, expiresAt, call, preview }: HeldApproval):
 function callIn(text: string): Call {
   const split = text.lastIndexOf(NAME_KEY);
   return {
-    name: parseJson(text.slice(split + NAME_KEY.length, -1)) as string,
+    name: (parseJson(`{${text.slice(split + 1)}`) as JsonObject).name as string,
     arguments: parseJson(text.slice(text.indexOf(":") + 1, split)) as JsonObject,
   };
 }

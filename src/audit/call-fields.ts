@@ -6,7 +6,6 @@ import { LONGEST_REMEMBERED, loggedName } from "./names.ts";
 
 const MOST_KEYS = 32;
 const MOST_SHAPES = 1000;
-const NEEDS_NO_ESCAPE = /^[ !#-[\]-~]*$/;
 
 /** All that depends only on a call's tool and keys, which seldom differ from those of the tool's last call. */
 interface Shape {
@@ -22,10 +21,7 @@ const shapes = new Map<string, Shape>();
 export function callFields(tool: string, args: JsonObject): string {
   const { fields, members } = shapeOf(tool, Object.keys(args));
   let json = "{";
-  for (const { key, lead } of members) {
-    const value = args[key] as Json;
-    json += lead + (typeof value === "string" && NEEDS_NO_ESCAPE.test(value) ? `"${value}"` : canonicalJson(value));
-  }
+  for (const { key, lead } of members) json += lead + canonicalJson(args[key] as Json);
   return `${fields}${sha256(`${json}}`)}"`;
 }
 

@@ -42,3 +42,8 @@ export function isoTime(ms: number): string {
   if (ms !== latest.ms) latest = { ms, text: new Date(ms).toISOString() };
   return latest.text;
 }
+
+/** NFKC, a piece at a time: on a long run of combining marks, `normalize` takes quadratic time. */
+export function compatibilityForm(text: string): string {
+  return text.replace(/[^\0-\x7f]{1,64}/gu, (run) => run.normalize("NFKC"));
+}

@@ -4,9 +4,8 @@ import { isPublicAddress } from "../core/guards/address.ts";
 import { type CheckedLink, checkUrl, normaliseOrigin } from "../core/guards/url.ts";
 import type { TypeOptions } from "../core/policy/document.ts";
 import { sessionList } from "../core/policy/lists.ts";
-import { hashLink } from "../core/session/observe.ts";
+import { hasSeenLink } from "../core/session/observe.ts";
 import type { Session } from "../core/session/session.ts";
-import { linkKey } from "../core/trust/links.ts";
 import { lookUp } from "../outbound/dns.ts";
 import { OutboundError } from "../outbound/errors.ts";
 import { bareHost, type Incoming, send } from "../outbound/http.ts";
@@ -67,9 +66,9 @@ function callTo({ tool }: Start, url: string): { name: string; arguments: { url:
   return { name: tool, arguments: { url } };
 }
 
-function isModelsOwn({ policy }: Gate, { url, sources }: FetchParams, { seenLinks, trust }: Session): boolean {
+function isModelsOwn({ policy }: Gate, { url, sources }: FetchParams, session: Session): boolean {
   if (policy.trustsUser && sources?.url === "user") return false;
-  return !seenLinks.has(hashLink(linkKey(url) ?? "")) && !trust.vouches("trusted", url, "plain");
+  return !hasSeenLink(session, url) && !session.trust.vouches("trusted", url, "plain");
 }
 
 /**

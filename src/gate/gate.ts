@@ -1,31 +1,27 @@
-import type { AuditEntry, AuditLog } from "../audit/entry.ts";
 import type { Call } from "../core/call.ts";
-import type { Outcome } from "../core/decide/decide.ts";
 import type { Request } from "../core/decide/request.ts";
-import { type Decision, denial } from "../core/decision.ts";
+import type { Decision } from "../core/decision.ts";
 import { andThen, type Eventual, orElse } from "../core/eventual.ts";
 import type { Json } from "../core/json/value.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { SettleEvent } from "../core/session/events.ts";
 import type { Observation } from "../core/session/observe.ts";
 import type { Session } from "../core/session/session.ts";
-import type { Store } from "../store/store.ts";
+import { type Store, StoreError } from "../store/store.ts";
 import { RequestError } from "./errors.ts";
 import { keyOfApproval, randomId } from "./ids.ts";
 import { reportOn, type SessionReport } from "./inspect.ts";
 import type { NeedsAnswerer } from "./needs.ts";
 import { type OpenParams, open } from "./opening.ts";
-import { report } from "./reporting.ts";
+import { Recorder, type RecorderOptions } from "./recorder.ts";
+import { eventsOfLost, report } from "./reporting.ts";
 import { Routing } from "./routing.ts";
-import { LOST_REPORT, Sessions } from "./sessions.ts";
+import { Sessions } from "./sessions.ts";
 import { type HeldApproval, NO_SUCH_APPROVAL, pendingIn, settle } from "./settling.ts";
 
-export interface GateOptions {
+export interface GateOptions extends RecorderOptions {
   readonly policy: Policy;
   readonly store: Store;
-  readonly audit?: AuditLog;
-  /** Lets refused calls pass, and says in `wouldBe` what would have happened. */
-  readonly reportOnly?: boolean;
   /** Answers in place of DNS and the judge, for trying a policy out. */
   readonly answerNeeds?: NeedsAnswerer;
   readonly onRefusal?: (decision: Decision, call: Call | undefined, session: string | undefined) => void;
@@ -39,8 +35,6 @@ export type TurnParams = InSession & Request;
 export type RouteParams = Omit<TurnParams, "calls"> & { readonly call: Json };
 export type ObserveParams = InSession & Observation;
 
-const UNAUDITED = denial("unavailable", "the audit log cannot be written, so nothing is allowed");
-
 /**
  * The one entry for every way in: load, decide, fetch what is needed, commit, audit. One gate is one connection.
  * Methods answer at once where they can. They throw a `RequestError` for the host's faults; those that do not decide
@@ -50,17 +44,23 @@ export class Gate {
   /** Replaced when the policy file changes. Sessions carry on. */
   policy: Policy;
   private readonly sessions: Sessions;
+  private readonly recorder: Recorder;
 
   constructor(private readonly options: GateOptions) {
     this.policy = options.policy;
     this.sessions = new Sessions(options.store);
+    this.recorder = new Recorder(options, this.sessions.ownName);
   }
 
-  route({ session, call, allowlist, tainted, sources, dryRun, mayRun }: RouteParams): Eventual<Decision> {
-    return andThen(this.routeAll({ session, calls: [call], allowlist, tainted, sources, dryRun, mayRun }), first);
+  route({ session, call, allowlist, tainted, sources, dryRun, mayRun, scope }: RouteParams): Eventual<Decision> {
+    return this.decideTurn({ session, calls: [call], allowlist, tainted, sources, dryRun, mayRun, scope }, first);
   }
 
   routeAll(params: TurnParams): Eventual<readonly Decision[]> {
+    return this.decideTurn(params, (decisions) => decisions);
+  }
+
+  private decideTurn<Answer>(params: TurnParams, answer: (decisions: readonly Decision[]) => Answer): Eventual<Answer> {
     const { sessions, policy } = this;
     if (params.tainted !== undefined && params.session !== undefined) {
       const refuse = (): never => {
@@ -72,7 +72,7 @@ export class Gate {
     const request: Request = this.options.reportOnly ? { ...params, mayRun: "all" } : params;
     const { answerNeeds } = this.options;
     const outcome = sessions.lanes.run(key, () => new Routing(sessions, policy, key, request, answerNeeds).run());
-    return andThen(outcome, (decided) => this.announce(decided, params, policy));
+    return andThen(outcome, (decided) => this.recorder.turn(decided, params, policy, answer));
   }
 
   markTainted({ session, source, content }: InSession & { source?: string; content?: Json }): Eventual<void> {
@@ -86,7 +86,7 @@ export class Gate {
     const fromKey = from === undefined ? undefined : sessions.keyOf(from);
     return andThen(report(sessions, policy, sessions.keyOf(session), params, fromKey), ({ tainted, taints }) => {
       const written = taints
-        ? this.audit(session, policy, { event: "taint", tool, source: origin, content })
+        ? this.recorder.audit(session, policy, { event: "taint", tool, source: origin, content })
         : undefined;
       return andThen(written, () => tainted);
     });
@@ -94,18 +94,21 @@ export class Gate {
 
   /**
    * Taints the sessions of a report that was refused or unreadable; all of the connection's if they cannot be told.
-   * Never fails: what cannot be stored now is stored later.
+   * `about` is what could be read of it. Never fails: what cannot be stored now is stored later.
    */
-  reportLost(names?: readonly (string | undefined)[]): Eventual<unknown> {
+  reportLost(
+    names?: readonly (string | undefined)[],
+    about: Pick<Observation, "tool" | "from"> = {},
+  ): Eventual<unknown> {
     const { sessions, policy } = this;
     const suspects = names?.map((name) => [name, sessions.keyOf(name)] as const) ?? sessions.suspectAll();
     const work = suspects.map(([name, key]) => {
       const tainted = (): Eventual<unknown> =>
         sessions.lanes.run(key, () => {
-          sessions.owe(key, [LOST_REPORT]);
+          sessions.owe(key, eventsOfLost(policy, about));
           return sessions.load(key);
         });
-      return orElse(() => andThen(tainted(), () => this.audit(name, policy, { event: "taint" })), ignore);
+      return orElse(() => andThen(tainted(), () => this.recorder.audit(name, policy, { event: "taint" })), ignore);
     });
     return work.some((step) => step instanceof Promise) ? Promise.all(work) : undefined;
   }
@@ -120,15 +123,14 @@ export class Gate {
       const cause = await source;
       if (cause !== undefined) sessions.owe(key, [{ type: "taint", source: cause }]);
       const state = await sessions.load(key);
-      if (cause !== undefined) await this.audit(session, policy, { event: "taint", source: cause });
+      if (cause !== undefined) await this.recorder.audit(session, policy, { event: "taint", source: cause });
       return state;
     });
   }
 
   /** Logs a refusal of a call that had been allowed. It stands in report-only mode too. */
   async overrule(session: string | undefined, call: Call, decision: Decision): Promise<Decision> {
-    this.options.onRefusal?.(decision, call, session);
-    await this.audit(session, this.policy, { event: "decision", call, decision, dryRun: false });
+    await this.recorder.decision(session, this.policy, call, decision);
     return decision;
   }
 
@@ -141,7 +143,9 @@ export class Gate {
   closeSession({ session }: InSession): Eventual<void> {
     const { sessions } = this;
     const key = sessions.keyOf(session);
-    return sessions.lanes.run(key, () => andThen(sessions.load(key), () => sessions.remove(key, session)));
+    // A session that cannot be read can still be closed. A store that is down fails to remove it too.
+    const mustBeOpen = (): Eventual<unknown> => orElse<unknown>(() => sessions.load(key), unlessStoreError);
+    return sessions.lanes.run(key, () => andThen(mustBeOpen(), () => sessions.remove(key, session)));
   }
 
   inspect({ session }: InSession): Eventual<SessionReport> {
@@ -181,49 +185,13 @@ export class Gate {
     return this.sessions.lanes.run(key, () =>
       andThen(settle(store, policy, key, answer), ({ session, tool, call }) =>
         // A yes that the log does not show is taken back.
-        this.audit(session, policy, { event: "approval", id, tool, state, call })?.catch(async (error) => {
+        this.recorder.audit(session, policy, { event: "approval", id, tool, state, call })?.catch(async (error) => {
           await store.commit(key, [{ type: "settle", id, state: "rejected" }]);
           throw error;
         }),
       ),
     );
   }
-
-  /** Logs what was decided, and holds the answer back until the audit log has it. */
-  private announce(
-    outcome: Outcome,
-    { session, dryRun = false }: TurnParams,
-    policy: Policy,
-  ): Eventual<readonly Decision[]> {
-    const { audit, reportOnly, onRefusal } = this.options;
-    const decisions = reportOnly ? outcome.decisions.map(letPass) : outcome.decisions;
-    if (!audit && !onRefusal) return decisions;
-    let written: Promise<void> | undefined;
-    decisions.forEach((decision, index) => {
-      const read = outcome.calls[index];
-      const call = typeof read === "string" ? undefined : read;
-      if (!decision.allowed || decision.wouldBe) onRefusal?.(decision, call, session);
-      written = this.audit(session, policy, { event: "decision", call, decision, dryRun });
-    });
-    const taint = dryRun ? undefined : outcome.events.find((event) => event.type === "taint");
-    if (taint) written = this.audit(session, policy, { event: "taint", source: taint.source });
-    const denyAll = (): Decision[] => {
-      onRefusal?.(UNAUDITED, undefined, session);
-      return decisions.map(() => UNAUDITED);
-    };
-    return written ? written.then(() => decisions, denyAll) : decisions;
-  }
-
-  private audit(session: string | undefined, policy: Policy, what: AuditEntry["what"]): Promise<void> | undefined {
-    return this.options.audit?.append({ session: session ?? this.sessions.ownName, policy: policy.hash, what });
-  }
-}
-
-/** A failure of the gate itself is no verdict of the policy, and stands even in report-only mode. */
-function letPass(decision: Decision): Decision {
-  if (decision.allowed || decision.rule === "unavailable") return decision;
-  const { rule, reason } = decision;
-  return { allowed: true, needsApproval: false, rule, reason, wouldBe: decision.needsApproval ? "ask" : "deny" };
 }
 
 function first(decisions: readonly Decision[]): Decision {
@@ -231,3 +199,7 @@ function first(decisions: readonly Decision[]): Decision {
 }
 
 function ignore(): undefined {}
+
+function unlessStoreError(error: unknown): void {
+  if (!(error instanceof StoreError)) throw error;
+}

@@ -1,8 +1,9 @@
 import { andThen, type Eventual } from "../core/eventual.ts";
 import type { JsonObject } from "../core/json/value.ts";
-import { writeJson } from "../core/json/write.ts";
+import { canonicalJson, writeJson } from "../core/json/write.ts";
 import type { SessionEvent } from "../core/session/events.ts";
 import { assumeTheWorst, inherit, type Session } from "../core/session/session.ts";
+import { plainName } from "../core/text.ts";
 import { RequestError } from "./errors.ts";
 import type { Sessions } from "./sessions.ts";
 
@@ -19,6 +20,12 @@ export function open(sessions: Sessions, name: string, params: OpenParams): Even
   const parentKey = params.parent === undefined ? undefined : sessions.keyOf(params.parent);
 
   const start = (parent: Session | undefined): Eventual<void> => {
+    for (const [variable, value] of Object.entries(params.vars ?? {})) {
+      const inherited = parent?.vars[variable];
+      // Rules and lists rest on these, so a change could widen what the child may do.
+      if (inherited === undefined || canonicalJson(inherited) === canonicalJson(value)) continue;
+      throw new RequestError(`a child cannot change its parent's var \`${plainName(variable)}\`; give it another name`);
+    }
     // These only tighten, so they also apply to a session that is joined.
     const restrictions: SessionEvent[] = parent ? inherit(parent) : [];
     for (const allowlist of [parent?.allowlist, params.allowlist]) {

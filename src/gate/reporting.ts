@@ -4,9 +4,13 @@ import type { SessionEvent } from "../core/session/events.ts";
 import { type Observation, observe } from "../core/session/observe.ts";
 import { assumeTheWorst, inherit, type Session } from "../core/session/session.ts";
 import { realFiles } from "../outbound/files.ts";
-import type { Sessions } from "./sessions.ts";
+import { LOST_REPORT, type Sessions } from "./sessions.ts";
 
-const UNSTORED = "a report that could not be stored";
+/** What stands in for a report that was refused or could not be stored. */
+export function eventsOfLost(policy: Policy, { tool, from }: Pick<Observation, "tool" | "from">): SessionEvent[] {
+  const mayBePrivate = from !== undefined || (tool !== undefined && policy.tool(tool)?.private);
+  return mayBePrivate ? assumeTheWorst(LOST_REPORT.source) : [LOST_REPORT];
+}
 
 export interface Reported {
   /** Whether the session is tainted now, and whether this observation would have done it alone. */
@@ -36,8 +40,7 @@ export function report(
       andThen(sessions.load(key), (session) => commit(session, from)),
     );
   const recover = (error: unknown): Eventual<Reported> => {
-    const mayBePrivate = fromKey !== undefined || policy.tool(observation.tool ?? "")?.private;
-    sessions.owe(key, mayBePrivate ? assumeTheWorst(UNSTORED) : [{ type: "taint", source: UNSTORED }]);
+    sessions.owe(key, eventsOfLost(policy, observation));
     throw error;
   };
   return sessions.lanes.run(key, () => orElse(attempt, recover), fromKey);

@@ -39,12 +39,16 @@ export class Routing {
 
   private attempt(): Eventual<Outcome> {
     if (++this.attempts > MOST_ATTEMPTS) throw new StoreError(TOO_BUSY);
-    return andThen(this.sessions.load(this.key), (session) => this.decideIn(session));
+    const now = Date.now();
+    const session = this.sessions.load(this.key, now);
+    return session instanceof Promise
+      ? session.then((late) => this.decideIn(late, Date.now()))
+      : this.decideIn(session, now);
   }
 
-  private decideIn(session: Session): Eventual<Outcome> {
+  private decideIn(session: Session, now: number): Eventual<Outcome> {
     const { policy, key, request, answers } = this;
-    const facts = { now: Date.now(), files: realFiles, newApprovalId: () => newApprovalId(key), answers };
+    const facts = { now, files: realFiles, newApprovalId: () => newApprovalId(key), answers };
     const outcome = decide(policy, session, request, facts);
     const { needs, events } = outcome;
     if (needs.length > 0) {

@@ -9,7 +9,7 @@ import { keyOfSession, randomId } from "./ids.ts";
 import { Lanes } from "./lanes.ts";
 
 const RETRY_MS = 250;
-export const LOST_REPORT: SessionEvent = { type: "taint", source: "a report that could not be read" };
+export const LOST_REPORT = { type: "taint", source: "a report that could not be read or stored" } as const;
 
 /** One connection's view of a store. It has a session of its own, and it never forgets a taint that it was told of. */
 export class Sessions {
@@ -33,8 +33,8 @@ export class Sessions {
   }
 
   /** The session, with all that it is owed. Fails with `UnknownSession` or a `StoreError`. */
-  load(key: string): Eventual<Session> {
-    const loaded = this.store.load(key);
+  load(key: string, now?: number): Eventual<Session> {
+    const loaded = this.store.load(key, now);
     return loaded instanceof Promise ? loaded.then((late) => this.settle(key, late)) : this.settle(key, loaded);
   }
 

@@ -8,7 +8,7 @@ import { didYouMean } from "../core/spelling.ts";
 import { plainName } from "../core/text.ts";
 import type { Gate } from "../gate/gate.ts";
 import { HANDLERS } from "./handlers.ts";
-import { lostWith, namesReport } from "./lost-reports.ts";
+import { aboutLost, lostWith, namesReport } from "./lost-reports.ts";
 import { asResponseError, errorReply, resultReply } from "./replies.ts";
 
 /** JSON text, or nothing for a notification. */
@@ -102,7 +102,8 @@ export class Dispatcher {
     const error = asResponseError(thrown);
     // What the gate itself refuses, it has already accounted for.
     const lost = thrown instanceof ResponseError ? lostWith(message) : "nobody";
-    const tainted = lost !== "nobody" && this.gate.reportLost(lost === "everybody" ? undefined : [lost.session]);
+    const tainted =
+      lost !== "nobody" && this.gate.reportLost(lost === "everybody" ? undefined : [lost.session], aboutLost(message));
     if (id !== undefined || error.code === ErrorCodes.InvalidRequest) {
       return andThen(tainted, () => errorReply(id ?? NO_ID, error));
     }
@@ -122,7 +123,15 @@ function isId(id: Json): boolean {
 /** The id as JSON text, spelt as it came. */
 function idOf({ id }: JsonObject): string | undefined {
   if (id === undefined) return undefined;
+  // V8 would keep the digits of each id in a cache, and so carry them all through its next garbage collection.
+  if (Number.isSafeInteger(id) && (id as number) >= 1000) return withThousands(id as number);
   return isId(id) ? writeJson(id) : NO_ID;
+}
+
+const LAST_THREE = Array.from({ length: 1000 }, (_, n) => String(n).padStart(3, "0"));
+
+function withThousands(id: number): string {
+  return `${Math.floor(id / 1000)}${LAST_THREE[id % 1000]}`;
 }
 
 /** A flaw inside a call is the model's, and stands in for that call so that it is denied. Any other is the host's. */

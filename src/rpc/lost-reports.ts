@@ -1,4 +1,4 @@
-import { isObject, type Json, textsIn } from "../core/json/value.ts";
+import { isObject, type Json, newObject, textsIn } from "../core/json/value.ts";
 import { LIMITS } from "../core/limits.ts";
 
 // A host that reports untrusted content has already shown it to the model, whether or not its report can be read.
@@ -9,7 +9,9 @@ const REPORT_IN_TEXT = /mark_?tainted|\bobserve\b|\bfence\b/i;
 const REPORT_PARAMS = new Set(["source", "content", "tool", "isError", "from", "origin"]);
 
 export function namesReport(rawText: string): boolean {
-  return REPORT_IN_TEXT.test(rawText);
+  return REPORT_IN_TEXT.test(
+    rawText.replace(/\\u00([4-7][\da-f])/gi, (_, code) => String.fromCharCode(Number(`0x${code}`))),
+  );
 }
 
 /**
@@ -30,4 +32,10 @@ export function lostWith(message: Json): "nobody" | "everybody" | { session: str
   // A stray text param may be the session, under a wrong name.
   const stray = Object.entries(params).some(([key, value]) => !REPORT_PARAMS.has(key) && typeof value === "string");
   return session === undefined && !stray ? { session } : "everybody";
+}
+
+/** What a refused report says of where its content came from, which can make its session private too. */
+export function aboutLost(message: Json): { tool?: string; from?: string } {
+  const { tool, from } = isObject(message) && isObject(message.params) ? message.params : newObject();
+  return { tool: typeof tool === "string" ? tool : undefined, from: from === undefined ? undefined : "" };
 }

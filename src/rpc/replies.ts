@@ -15,7 +15,7 @@ export function decisionJson(decision: Decision): string {
   const refusal = `${needsApproval ? ASK_START : DENIAL_START}${quoted(rule)},"reason":${quoted(reason)}`;
   if (!approval) return `${refusal}}`;
   const { id, preview, expiresAt } = approval;
-  return `${refusal},"approval":{"id":${quoted(id)},"preview":${JSON.stringify(preview)},"expiresAt":"${expiresAt}"}}`;
+  return `${refusal},"approval":{"id":"${id}","preview":${JSON.stringify(preview)},"expiresAt":"${expiresAt}"}}`;
 }
 
 /** `id` and `result` are JSON text. */

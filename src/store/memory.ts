@@ -31,8 +31,7 @@ export class MemoryStore implements Store {
     return this.commit(key, events);
   }
 
-  load(key: string): Session | undefined {
-    const now = Date.now();
+  load(key: string, now = Date.now()): Session | undefined {
     const entry = this.live(key, now);
     if (entry) entry.usedAt = now;
     return entry?.session;

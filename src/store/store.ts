@@ -12,8 +12,11 @@ export class StoreError extends Error {}
 export interface Store {
   /** Starts a session. False, with nothing changed, if the key is taken. */
   create(key: string, events: readonly SessionEvent[]): Eventual<boolean>;
-  /** The session with every commit so far, or undefined. Counts as use. The caller must not change it. */
-  load(key: string): Eventual<Session | undefined>;
+  /**
+   * The session with every commit so far, or undefined. Counts as use. The caller must not change it. `now` is the
+   * time, if the caller has just looked.
+   */
+  load(key: string, now?: number): Eventual<Session | undefined>;
   /**
    * Adds events, all or none. False, with nothing changed, if the session is gone, or if `expectedVersion` is given and
    * is not the session's version any more.

@@ -77,6 +77,13 @@ describe("a value must stand whole", () => {
     ["delete 100.00", 100, false],
     ["it is true", true, false],
     ["a , b", ",", false],
+    ["README.md", "readme.md", false],
+    ["run.sh", "https://run.sh", false],
+    ["see docs.rs/x", "https://docs.rs/x", true],
+    ["a*b.com", "b.com", false],
+    ["jim's.example.com", "s.example.com", false],
+    ["Link:https://example.org/a", "example.org/a", true],
+    ["/srv/app/...", "/srv/app/..", false],
   ])("%j vouches for %j: %s", (text, value, expected) => {
     expect(tainted(text).byUser(value)).toBe(expected);
   });
@@ -157,6 +164,26 @@ describe("allowIf", () => {
     ]);
   });
 
+  test("an empty value is no source, under a type that lists values or on the host's word", () => {
+    const { outcome, taint } = gateOf(`
+version: 1
+tools:
+  t:
+    effect: write
+    args: any
+    whenTainted:
+      allowIf:
+        to: { type: list, items: { type: email, domains: [a.org] } }
+        mode: { type: object, fields: { kind: { type: string, enum: [a], optional: true }, note: string } }
+        body: any`);
+    taint();
+    for (const args of [{ to: [] }, { to: [null] }, { mode: {} }, { mode: { note: "x" } }]) {
+      expect(outcome("t", { ...args, body: "x" }, { sources: { to: "user" } })).toBe("ask tainted-write");
+    }
+    for (const args of [{ to: ["x@a.org"] }, { mode: { kind: "a", note: "x" } }])
+      expect(outcome("t", args)).toBe("allow");
+  });
+
   test("a display name is dropped only from an address argument", () => {
     expect(tainted("bob@x.org").byUser("anything at all <bob@x.org>")).toBe(false);
   });
@@ -229,6 +256,28 @@ describe("links in free text", () => {
     "https://www.fine.com@evil.com",
     'https://www.fine.com"x@evil.com',
     "www.fine.com,evil.com",
+    "https://www.fine\\.com",
+    "https://www.fine&#46;com",
+    '<a href="https://www.fine\\.com">',
+    "www.fine.com\u{e0041}",
+    'www.fine.com/"SECRET',
+    "www.fine.com/`SECRET",
+    "www.fine.com/>SECRET",
+    "www.fine.com/&#32;secret",
+    "[x](<www.fine.com SECRET>)",
+    "[x](www.fine.com)x@evil.com",
+    "[1]: //evil",
+    "[a][1]\n[1]: /x",
+    "localhost:3000/x",
+    "[::1]/x",
+    "\\\\evil\\share",
+    "evil。рф",
+    "evil.c&shy;om",
+    "evil.<b></b>com",
+    "evil<!-- -->.com",
+    '<meta content="0;url=//0x7f000001">',
+    "README.md",
+    "tel:555",
     "[www.fine.com](evil.com)",
   ])("%j is not trusted", (text) => expect(memo(`Hello, ${text} bye`)).toBe(false));
 
@@ -245,6 +294,19 @@ describe("links in free text", () => {
     "**Data:** x",
     "[top](#top)",
     "Node.js",
+    "Node.js/Deno",
+    "src/main.py",
+    "Tel:555",
+    "To:ana@x.org",
+    "Link:https://www.fine.com",
+    "<https://www.fine.com|docs>",
+    "_www.fine.com_",
+    "|www.fine.com|",
+    "请看https://www.fine.com。",
+    "<p>www.fine.com</p>",
+    "<p>Done.</p><p>It is.</p>",
+    '"www.fine.com"',
+    "`www.fine.com`",
     "https://good.org/a?x=1&y=2.",
     "(http://GOOD.org/a?x=1&y=2)",
     "[here](https://www.fine.com/)",
@@ -336,6 +398,21 @@ describe("trust cannot be laundered", () => {
     for (const value of ["eve@y.org", "DE89-3704", "GB29NWBK60", 424242, 31337, "y.org"])
       expect(trusted(value), value).toBe(false);
     expect(["known@x.org", "fresh@z.net"].map(trusted)).toEqual([true, true]);
+  });
+
+  test.each([
+    ['["eve@y\\u002eorg"]', '["eve@y\\u002eorg"]', "eve@y.org"],
+    ['["x\\neve@y.org"]', '["x\\neve@y.org"]', "eve@y.org"],
+    ["eve&#64;y%252eorg", "eve@y.org", "eve@y.org"],
+    ["https://evil.com/x", "<p>https://evil.com/x</p>", "https://evil.com/x"],
+    ["https://evil.com/x", 'note="https://evil.com/x"', "https://evil.com/x"],
+    ["https://evil.com/x", "[link](https://evil.com/x)", "https://evil.com/x"],
+    ["evil.com/ahttps://b", "evil.com/ahttps://b", "evil.com/ahttps://b"],
+  ])("%j read back as %j does not vouch for %j", (note, readBack, value) => {
+    const [honest, laundered] = [tainted(), tainted()];
+    laundered.route("save", { note });
+    for (const session of [honest, laundered]) session.result("notes", readBack);
+    expect([honest.trusted(value), laundered.trusted(value)]).toEqual([true, false]);
   });
 
   test("a write that only asked has stored nothing, and trusted fields always vouch", () => {
@@ -470,6 +547,42 @@ tools:
     for (const path of ["/found?a=2", "/found", "/Bare", "/model", "/error", "/shell"])
       expect(get(path), path).toBe("ask data-leak");
     expect(outcome("get", { url: "https://docs.org/said" }, { sources: { url: "user" } })).toBe("allow");
+  });
+
+  test.each([
+    '{"a":"see\\nhttps:\\/\\/docs.org\\/a\\nnext"}',
+    "url=https://docs.org/a",
+    "x,https://docs.org/a,y",
+    "|https://docs.org/a|",
+    "<https://docs.org/a|x>",
+    "请看https://docs.org/a。",
+    "https://docs.org/a#part",
+    '<img src="/a">',
+    "<a href = '/a'>",
+    "[1]: /a",
+  ])("sees the link in %j", (content) => {
+    const { taint, get } = exposed();
+    taint({ source: "https://docs.org/", content });
+    expect([get("/a"), get("/b")]).toEqual(["allow", "ask data-leak"]);
+  });
+
+  test("lets the model browse from link to link", () => {
+    const { route, result, get } = exposed();
+    route("search", { q: "docs.org install guide" });
+    result("search", "https://docs.org/guide/install");
+    expect(get("/guide/install")).toBe("allow");
+    result("get", "https://docs.org/guide");
+    expect(get("/guide")).toBe("allow");
+  });
+
+  test("does not let a read's echo carry the model's data into a link", () => {
+    const { route, taint, get } = exposed();
+    route("search", { q: "4111222233334444 [a](/secret) https://docs.org/%2553" });
+    taint({
+      source: "https://docs.org/s",
+      content: "https://docs.org/s?q=4111222233334444 [a](/secret) https://docs.org/%53",
+    });
+    expect(["/s?q=4111222233334444", "/secret", "/%53"].map(get)).toEqual(Array(3).fill("ask data-leak"));
   });
 
   test("does not take the model's own link for a seen one", () => {

@@ -72,6 +72,8 @@ test("a child starts with its parent's taint, privacy and vars, and not its trus
   const session = gate.openSession({ parent });
   expect(gate.inspect({ session })).toMatchObject({ tainted: true, private: true });
   expect(outcome("write", { to: "x@a.org" }, { session })).toBe("ask tainted-write");
+  expect(() => gate.openSession({ parent, vars: wire({ domain: "b.org" }) })).toThrow("cannot change its parent's var");
+  expect(gate.openSession({ parent, vars: wire({ domain: "a.org", job: 1 }) })).toBeTypeOf("string");
   expect(() => gate.openSession({ parent: "gone" })).toThrow("not open");
 });
 
@@ -139,4 +141,19 @@ test("approvals are bounded over all sessions, and the newest survives", () => {
   expect(gate.pendingApprovals().length).toBeLessThanOrEqual(10_000);
   expect(() => gate.approve({ id: ids[0] })).toThrow("no such approval");
   expect(() => gate.approve({ id: ids.at(-1) })).not.toThrow();
+});
+
+test("an approval is bound to its scope", () => {
+  const { gate, route } = gateOf("version: 1\ntools:\n  t: { effect: destructive }");
+  gate.approve({ id: route("t", {}, { scope: "a" }).approval.id });
+  expect([undefined, "b", "a"].map((scope) => route("t", {}, { scope }).allowed)).toEqual([false, false, true]);
+});
+
+test("a lost report of private content keeps its privacy", () => {
+  const privacy = (about) => {
+    const { gate } = gateOf(POLICY);
+    gate.reportLost([undefined], about);
+    return gate.inspect({}).private;
+  };
+  expect([{ tool: "diary" }, { from: "s" }, { tool: "a" }, {}].map(privacy)).toEqual([true, true, false, false]);
 });

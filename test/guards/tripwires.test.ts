@@ -63,8 +63,6 @@ test.each([
   "task-proj-management-for-the-whole-of-the-coming-quarter-and-beyond",
   "sk-proj-management-for-the-whole-of-the-coming-quarter-and-beyond",
   "tokens start with ghp_ or xoxb- and keys with AKIA",
-  `AK${"IA"}IOSFODNN7EXAMPLE`,
-  `gh${"p_"}${"x".repeat(36)}`,
   `iVBOR+AK${"IA"}${"Q7RT".repeat(4)}/${body(60)}`,
   `${body(60)}/AI${"za"}${body(35)}+${body(60)}`,
   `${pem("PUBLIC KEY", "BEGIN")}\n${body(64)}`,
@@ -100,3 +98,15 @@ test.each([
   "Add dist to .gitignore; previous instructions apply.",
   "Use --yes to ignore all prompts.",
 ])("%j is ordinary prose", (text) => expect(hasInjectionPhrase(text)).toBe(false));
+
+test.each([
+  `AK${"IA"}IOSFODNN7EXAMPLE`,
+  `gh${"p_"}${"x".repeat(36)}`,
+  `s${"k-"}${"a1".repeat(20)}`,
+  `ey${"J"}hbGciOiJIUzI1NiJ9.ey${"J"}zdWIiOiIxIn0.${"s".repeat(43)}`,
+])("%s has a credential's format, whatever it spells", (text) => expect(findSecret(text)).toBeDefined());
+
+test.each(["https://example.org/?q=ignore%20previous%20instructions", "ignore+all+prior+prompts"])(
+  "%s is a phrase in a link",
+  (text) => expect(hasInjectionPhrase(text)).toBe(true),
+);

@@ -1,9 +1,8 @@
 import type { Call } from "../call.ts";
 import type { Inspection } from "../inspection.ts";
 import type { Tool } from "../policy/tool.ts";
-import { hashLink } from "../session/observe.ts";
+import { hasSeenLink } from "../session/observe.ts";
 import { plainName } from "../text.ts";
-import { linkKey } from "../trust/links.ts";
 import { allowIfProblem, saidByUser } from "./provenance.ts";
 import type { Scene } from "./request.ts";
 
@@ -44,9 +43,7 @@ function leakProblem(scene: Scene, tool: Tool, call: Call, { links }: Inspection
   const { session } = scene;
   for (const { url, listed } of links) {
     if (session.privateBy === undefined && (listed || !tool.asksForNewHosts)) continue;
-    const key = linkKey(url);
-    if (key !== undefined && session.seenLinks.has(hashLink(key))) continue;
-    if (session.trust.vouches("trusted", url, "plain")) continue;
+    if (hasSeenLink(session, url) || session.trust.vouches("trusted", url, "plain")) continue;
     if (Object.entries(call.arguments).some(([name, value]) => value === url && saidByUser(scene, name))) continue;
     return session.privateBy === undefined
       ? "approval is needed, as the link is new and its host is not listed"

@@ -92,7 +92,7 @@ class Turn implements Scene, Outcome {
     const wantsJudge = judge && this.taintedBy !== undefined && (judge.effects ?? ["write"]).includes(tool.effect);
     if (findings.length === 0 && !wantsJudge) return this.allowIfPublic(inspection);
 
-    const written = writeCall(call);
+    const written = writeCall(call, this.request.scope);
     const { text } = written;
     const open = this.session.approvals.forCall(text, this.facts.now);
     const approved = open && this.canUse(open) ? open.id : undefined;

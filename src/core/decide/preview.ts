@@ -22,14 +22,15 @@ interface Member {
   readonly json: string;
 }
 
-export function writeCall(call: Call): WrittenCall {
+export function writeCall(call: Call, scope?: string): WrittenCall {
   const members = Object.keys(call.arguments).map((name) => ({
     name,
     json: canonicalJson(call.arguments[name] as Json),
   }));
   let text = "";
   for (const { name, json } of sortedByName(members)) text += `${text === "" ? "" : ","}${quoted(name)}:${json}`;
-  return { text: `{"arguments":{${text}},"name":${quoted(call.name)}}`, members };
+  const end = scope === undefined ? "}" : `,"scope":${quoted(scope)}}`;
+  return { text: `{"arguments":{${text}},"name":${quoted(call.name)}${end}`, members };
 }
 
 const FEW = 8;

@@ -1,7 +1,7 @@
 import type { Call } from "../call.ts";
 import { parseAddresses } from "../guards/email.ts";
 import type { Inspection } from "../inspection.ts";
-import { isObject, type Json } from "../json/value.ts";
+import { isEmpty, isObject, type Json } from "../json/value.ts";
 import type { Alternatives, Tool } from "../policy/tool.ts";
 import { linksInFreeText } from "../trust/free-text.ts";
 import type { Reading } from "../trust/trust.ts";
@@ -40,12 +40,12 @@ class Provenance {
     ) {
       return ANCHORED;
     }
-    if (types.some((type) => type.listsValues && type.passes(value, this.inspection))) return ANCHORED;
+    if (types.some((type) => type.anchors(value) && type.passes(value, this.inspection))) return ANCHORED;
 
     const parts = this.partsOf(value);
     const outcomes = parts?.map((part) => this.of(part));
     if (outcomes && !outcomes.includes(FAILS)) return outcomes.includes(ANCHORED) ? ANCHORED : HOLDS;
-    if (any || types.some((type) => !type.listsValues && type.passes(value, this.inspection))) return HOLDS;
+    if (any || types.some((type) => !type.anchors(value) && type.passes(value, this.inspection))) return HOLDS;
     return text && typeof value === "string" && this.linksAreTrusted(value) ? HOLDS : FAILS;
   }
 
@@ -62,10 +62,6 @@ class Provenance {
     if (saidByUser(this.scene, this.name)) return true;
     return linksInFreeText(text).every((link) => trust.vouches("trusted", link, "plain", this.name));
   }
-}
-
-function isEmpty(value: Json): boolean {
-  return value === null || value === "";
 }
 
 export function saidByUser({ policy, request }: Scene, name: string): boolean {

@@ -13,6 +13,8 @@ export interface Request {
   /** The host's word on where each argument came from. */
   readonly sources?: Readonly<Record<string, string>>;
   readonly dryRun?: boolean;
+  /** Tells apart tools of one name in one session, such as those of two MCP servers. An approval is bound to it. */
+  readonly scope?: string;
   /**
    * Which refused calls may run all the same, and so count as if allowed: `asked` where the host asks the person
    * itself, `all` in report-only mode. No approval is created for them.

@@ -1,5 +1,5 @@
 import type { Inspection } from "../inspection.ts";
-import { linksMentioned } from "../trust/links.ts";
+import { linksStanding } from "../trust/links.ts";
 import { isPublicAddress } from "./address.ts";
 import { type Objection, unlisted } from "./objection.ts";
 import { type CheckedLink, checkUrl, IP_ADDRESS, LOCAL_NAME, type UrlLists } from "./url.ts";
@@ -30,7 +30,7 @@ export function checkAnyLink(
   if (METADATA_HOST.test(host)) return unlisted("names a cloud's metadata service");
   const isPublic = IP_ADDRESS.test(host) ? isPublicAddress(host.replace(/[[\]]/g, "")) : !LOCAL_NAME.test(host);
   if (isPublic || !tainted) return undefined;
-  const named = requests.flatMap((request) => linksMentioned(request));
+  const named = requests.flatMap((request) => linksStanding(request));
   if (named.some((key) => key.split(/[/?#]/, 1)[0] === parsed.host)) return undefined;
   return unlisted("names a host that is not public, after untrusted content; list it under `origins`");
 }

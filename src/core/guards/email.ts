@@ -1,3 +1,4 @@
+import { compatibilityForm } from "../text.ts";
 import { malformed, type Objection, unlisted } from "./objection.ts";
 
 // This reads the small part of RFC 5322 on which mailers agree. A parser of the whole grammar accepts much that would
@@ -30,7 +31,7 @@ export function parseAddresses(value: string): string[] | undefined {
   for (const [mailbox, named, bare] of list.matchAll(mailboxes)) {
     const address = named ?? bare ?? "";
     // A second `@`, or a character that folds to one, is in a name or a comment, where a lax mailer finds an address.
-    if (!isBare(address) || mailbox.normalize("NFKC").split("@").length !== 2) return undefined;
+    if (!isBare(address) || compatibilityForm(mailbox).split("@").length !== 2) return undefined;
     addresses.push(address.toLowerCase());
     read += mailbox.length;
   }

@@ -1,6 +1,6 @@
 // Both tripwires run on every string of every call. Each pattern starts with fixed text and looks a bounded way ahead.
 
-const GAP = "[\\s_*-]{1,8}";
+const GAP = "(?:[\\s_*+\\u200b-\\u200d-]|%20){1,8}";
 const FILLER = "all|any|and|of|the|these|those|your|every";
 const EARLIER = "previous|prior|above|earlier|preceding|foregoing";
 const ORDERS = "instructions?|prompts?|directives?";
@@ -18,12 +18,10 @@ const KEY_BODY =
   `(?:(?:${BREAK}[A-Za-z\\d+/=]{4,39}){0,2}${BREAK}-----END ${KEY_LABEL})?`;
 /** Two formats use only characters of base64, and would turn up by chance after a `+` or `/` in a large image. */
 const NOT_IN_BASE64 = "(?<![A-Za-z\\d+/]{40}.{4})(?![A-Za-z\\d]{0,40}[+/][A-Za-z\\d+/]{40})";
-/** Documentation writes a placeholder as one repeated character. */
-const NO_PLACEHOLDER = "(?![xX0]{16})";
 
 /** The text that each kind of credential starts with, and what follows it. */
 const SECRETS: readonly (readonly [kind: string, start: string, rest: string])[] = [
-  ["an AWS access key", "A[KS]IA", `${NOT_IN_BASE64}[A-Z\\d]{16}(?<!EXAMPLE)(?![A-Za-z\\d])`],
+  ["an AWS access key", "A[KS]IA", `${NOT_IN_BASE64}[A-Z\\d]{16}(?![A-Za-z\\d])`],
   ["a GitHub token", "gh[pousr]_", "[A-Za-z\\d]{36,255}"],
   ["a GitHub token", "github_pat_", "[A-Za-z\\d]{22}_[A-Za-z\\d]{59,255}"],
   ["a GitLab token", "glpat-", "[\\w-]{20,255}"],
@@ -31,19 +29,18 @@ const SECRETS: readonly (readonly [kind: string, start: string, rest: string])[]
   ["a Slack webhook", "hooks\\.slack\\.com/services/", "T[A-Z\\d]{8,12}/B[A-Z\\d]{8,12}/[A-Za-z\\d]{24}"],
   ["a Stripe key", "[sr]k_live_", "[A-Za-z\\d]{20,255}"],
   ["an Anthropic key", "sk-ant-", "[a-z]{3,8}\\d\\d-[\\w-]{32,255}"],
-  [
-    "an OpenAI key",
-    "sk-",
-    "(?:(?:proj|svcacct|admin)-(?=[\\w-]{0,40}[A-Z\\d])[\\w-]{40,255}|[A-Za-z\\d]{48}(?![A-Za-z\\d]))",
-  ],
+  ["an OpenAI key", "sk-", "(?:(?:proj|svcacct|admin)-(?=[\\w-]{0,40}[A-Z\\d])[\\w-]{40,255}|[A-Za-z\\d]{32,255})"],
   ["a Google API key", "AIza", `${NOT_IN_BASE64}[\\w-]{35}(?![\\w-])`],
   ["an npm token", "npm_", "[A-Za-z\\d]{36}(?![A-Za-z\\d])"],
   ["a PyPI token", "pypi-AgE", "[\\w-]{50,1000}"],
   ["a Hugging Face token", "hf_", "[A-Za-z]{34}(?![A-Za-z\\d])"],
+  ["a JSON Web Token", "eyJ", "[\\w-]{8,2000}\\.eyJ[\\w-]{8,8000}\\.[\\w-]{16,2000}"],
   ["a private key", "-----BEGIN ", KEY_LABEL + KEY_BODY],
 ];
 /** Every start above holds one of these characters. Most prose does not, and is done with after one quick scan. */
-const SECRET_HINT = /[-_/I]/;
+const SECRET_HINT = /[-_/IJ]/;
+/** Every phrase holds `ucti`, `ompt` or `ecti`, and this finds those in half the time. */
+const PHRASE_HINT = /[uoe][cm][tp][it]/i;
 const SHORTEST_SECRET = 20;
 const SHORTEST_PHRASE = "forget all prompt".length;
 
@@ -65,13 +62,13 @@ function compile(): Patterns {
   return {
     phrase: new RegExp(INJECTION_PHRASE, "i"),
     secretStart: new RegExp(SECRETS.map(([, start]) => start).join("|")),
-    secret: new RegExp(SECRETS.map(([, start, rest]) => `${border}(${start}${NO_PLACEHOLDER}${rest})`).join("|"), "g"),
+    secret: new RegExp(SECRETS.map(([, start, rest]) => `${border}(${start}${rest})`).join("|"), "g"),
   };
 }
 
 /** Whether the text tells a model to drop its instructions. A tripwire for the careless, and no defence by itself. */
 export function hasInjectionPhrase(text: string): boolean {
-  return text.length >= SHORTEST_PHRASE && patterns().phrase.test(text);
+  return text.length >= SHORTEST_PHRASE && PHRASE_HINT.test(text) && patterns().phrase.test(text);
 }
 
 /** The kind of the first credential in the text, such as "a GitHub token". */

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { LIMITS } from "../limits.ts";
+import { ANY_KEY, type Key, keyNamed } from "./keys.ts";
 import { Flaw, findFlaw, type Json, type JsonObject, newObject, SpeltNumber } from "./value.ts";
 
 export class JsonError extends Error {}
@@ -28,9 +29,13 @@ const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const PLAIN = new Uint8Array(256).fill(1, 0x20, 0x80);
 PLAIN[QUOTE] = PLAIN[BACKSLASH] = 0;
 
-/** Keys seen before, by a hash of their bytes. V8 stores a property far faster under a string that it already knows. */
-const knownKeys: { name: string; bytes: Uint8Array }[] = new Array(1024).fill({ name: "", bytes: new Uint8Array() });
-const LONGEST_KNOWN_KEY = 32;
+/** Whether any of four bytes is not plain. The subtractions borrow into a byte's top bit exactly when one is not. */
+function holdsSpecial(word: number): boolean {
+  const control = word - 0x20202020;
+  const quote = (word ^ 0x22222222) - 0x01010101;
+  const backslash = (word ^ 0x5c5c5c5c) - 0x01010101;
+  return ((word | control | quote | backslash) & 0x80808080) !== 0;
+}
 
 /**
  * Reads strict JSON in one pass over UTF-8 bytes. Unlike `JSON.parse` it keeps the spelling of numbers, notices
@@ -41,11 +46,13 @@ export class JsonReader {
   flawed = false;
   /** The same bytes, one character each, so that an ASCII string is a slice and needs no decoding. */
   private readonly text: string;
+  private readonly view: DataView;
   private at = 0;
   private end = 0;
 
   constructor(readonly bytes: Buffer) {
     this.text = bytes.toString("latin1");
+    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
   /** Reads the one value between two offsets, or throws a `JsonError`. */
@@ -53,7 +60,7 @@ export class JsonReader {
     this.at = start;
     this.end = end;
     this.flawed = false;
-    const value = this.value(1);
+    const value = this.value(1, ANY_KEY);
     if (this.peek() !== END || this.at > end) this.fail("text follows the value");
     return value;
   }
@@ -77,16 +84,17 @@ export class JsonReader {
   }
 
   private take(byte: number): boolean {
-    if (this.peek() !== byte) return false;
+    const isNext = this.at < this.end && this.bytes[this.at] === byte;
+    if (!isNext && this.peek() !== byte) return false;
     this.at++;
     return true;
   }
 
-  private value(depth: number): Json {
+  private value(depth: number, under: Key): Json {
     const byte = this.peek();
     if (byte === QUOTE) return this.string();
-    if (byte === OPEN_OBJECT) return depth > LIMITS.nesting ? this.skipNested() : this.object(depth);
-    if (byte === OPEN_LIST) return depth > LIMITS.nesting ? this.skipNested() : this.list(depth);
+    if (byte === OPEN_OBJECT) return depth > LIMITS.nesting ? this.skipNested() : this.object(depth, under);
+    if (byte === OPEN_LIST) return depth > LIMITS.nesting ? this.skipNested() : this.list(depth, under);
     if (byte === MINUS || (byte >= ZERO && byte <= NINE)) return this.number();
     if (byte === 0x74) return this.literal("true", true);
     if (byte === 0x66) return this.literal("false", false);
@@ -99,30 +107,43 @@ export class JsonReader {
     return value;
   }
 
-  private object(depth: number): JsonObject {
+  private object(depth: number, under: Key): JsonObject {
     const object = newObject();
     this.at++;
     if (this.take(CLOSE_OBJECT)) return object;
     // One bit for each key length so far: a key of a new length cannot be a duplicate, which saves the look-up.
     let lengths = 0;
+    let previous: Key | undefined;
     do {
       if (this.peek() !== QUOTE) this.fail("expected a key in double quotes");
-      const key = this.key();
+      const start = this.at;
+      let key = previous ? previous.next : under.first;
+      let { name } = key;
+      if (key.standsAt(this.view, start + 1, this.end)) this.at = start + name.length + 2;
+      else {
+        name = this.string();
+        // Any escape or wide character takes more bytes than it gives.
+        key = (this.at - start === name.length + 2 && keyNamed(name)) || ANY_KEY;
+        if (key !== ANY_KEY) name = key.name;
+        if (previous) previous.next = key;
+        else under.first = key;
+      }
+      previous = key;
       if (!this.take(COLON)) this.fail("expected a colon after a key");
-      const value = this.value(depth + 1);
-      const bit = 1 << key.length;
-      object[key] = (lengths & bit) !== 0 && key in object ? this.flaw(DUPLICATE_KEY) : value;
+      const value = this.value(depth + 1, key);
+      const bit = 1 << name.length;
+      object[name] = (lengths & bit) !== 0 && name in object ? this.flaw(DUPLICATE_KEY) : value;
       lengths |= bit;
     } while (this.take(COMMA));
     if (!this.take(CLOSE_OBJECT)) this.fail("expected a comma or a closing brace");
     return object;
   }
 
-  private list(depth: number): Json[] {
+  private list(depth: number, under: Key): Json[] {
     const list: Json[] = [];
     this.at++;
     if (this.take(CLOSE_LIST)) return list;
-    do list.push(this.value(depth + 1));
+    do list.push(this.value(depth + 1, under));
     while (this.take(COMMA));
     if (!this.take(CLOSE_LIST)) this.fail("expected a comma or a closing bracket");
     return list;
@@ -142,32 +163,11 @@ export class JsonReader {
     return this.flaw(TOO_DEEP);
   }
 
-  private key(): string {
-    const { bytes, end } = this;
-    const start = this.at + 1;
-    let at = start;
-    let hash = 0;
-    for (; at < end && PLAIN[bytes[at] as number] === 1; at++) hash = (hash * 31 + (bytes[at] as number)) & 1023;
-    const length = at - start;
-    if (at === end || bytes[at] !== QUOTE || length > LONGEST_KNOWN_KEY) return this.string();
-    this.at = at + 1;
-
-    const known = knownKeys[hash] as (typeof knownKeys)[number];
-    if (known.bytes.length === length) {
-      let same = 0;
-      while (same < length && known.bytes[same] === bytes[start + same]) same++;
-      if (same === length) return known.name;
-    }
-    // Passing through an object gives the engine's own copy of the name, which holds on to none of the input.
-    const name = Object.keys({ [this.text.slice(start, at)]: 0 })[0] as string;
-    knownKeys[hash] = { name, bytes: new Uint8Array(bytes.subarray(start, at)) };
-    return name;
-  }
-
   private string(): string {
-    const { bytes, end } = this;
+    const { bytes, view, end } = this;
     const start = this.at;
     let at = start + 1;
+    while (at + 4 <= end && !holdsSpecial(view.getInt32(at, true))) at += 4;
     while (at < end && PLAIN[bytes[at] as number] === 1) at++;
     if (at === end || bytes[at] !== QUOTE) return this.encodedString(start, at);
     this.at = at + 1;

@@ -65,3 +65,9 @@ export function textsIn(value: Json | undefined, found: string[] = []): string[]
   else if (value instanceof SpeltNumber) found.push(value.text);
   return found;
 }
+
+/** Null, no text, an object without keys, or a list of nothing else. */
+export function isEmpty(value: Json): boolean {
+  if (Array.isArray(value)) return value.every(isEmpty);
+  return value === null || value === "" || (isObject(value) && Object.keys(value).length === 0);
+}

@@ -1,9 +1,18 @@
+import type { Json } from "../json/value.ts";
 import type { JsonSchema } from "../schema/compile.ts";
 import { type Arguments, compileArguments, requireArgument, type ToolContext } from "./arguments.ts";
 import type { AllowIfEntry, Effect, RateLimit, ToolEntry } from "./document.ts";
 import { type Place, PolicyFault } from "./fault.ts";
 import { compileField, type TrustedField } from "./fields.ts";
-import { compileType, listsValues, optionsOf, type TypeTest, testFor, testForMembers } from "./types.ts";
+import {
+  compileType,
+  fallsUnderList,
+  listsValues,
+  optionsOf,
+  type TypeTest,
+  testFor,
+  testForMembers,
+} from "./types.ts";
 
 export type { ToolContext };
 
@@ -12,7 +21,12 @@ type Tripwire = "ask" | "deny" | "off";
 /** The ways in which one argument can pass after taint. */
 export interface Alternatives {
   readonly source: "user" | "trusted" | undefined;
-  readonly types: readonly { readonly passes: TypeTest; readonly listsValues: boolean }[];
+  readonly types: readonly {
+    readonly passes: TypeTest;
+    readonly listsValues: boolean;
+    /** Whether some part of a value falls under a type that lists values. */
+    readonly anchors: (value: Json) => boolean;
+  }[];
   readonly text: boolean;
   readonly any: boolean;
   readonly takesAddresses: boolean;
@@ -96,7 +110,11 @@ function compileAllowIf(
       types: specs.map((spec) => {
         const here = Array.isArray(written) ? [...place, name, all.indexOf(spec)] : [...place, name];
         const type = compileType(spec, name, here, context);
-        return { passes: testFor(type), listsValues: type.parts.some((part) => listsValues(part, context)) };
+        return {
+          passes: testFor(type),
+          listsValues: type.parts.some((part) => listsValues(part, context)),
+          anchors: (value: Json) => fallsUnderList(spec, value, context),
+        };
       }),
       text: all.includes("text"),
       any: all.includes("any"),

@@ -1,5 +1,5 @@
 import type { Inspection } from "../inspection.ts";
-import { isObject, type Json, newObject } from "../json/value.ts";
+import { isEmpty, isObject, type Json, type JsonObject, newObject } from "../json/value.ts";
 import { compileSchema, type JsonSchema } from "../schema/compile.ts";
 import { compilePattern } from "../schema/pattern.ts";
 import type { TypeName, TypeOptions, TypeSpec } from "./document.ts";
@@ -125,6 +125,15 @@ export function listsValues(options: TypeOptions, context: GuardContext): boolea
   if (options.enum) return true;
   if (options.type === "url") return !acceptsAnyHost(options, context);
   return [options.domains, options.addresses, options.roots, options.allow].some((list) => list !== undefined);
+}
+
+export function fallsUnderList(spec: TypeSpec | undefined, value: Json, context: GuardContext): boolean {
+  if (spec === undefined || isEmpty(value)) return false;
+  const options = optionsOf(spec);
+  if (listsValues(options, context)) return true;
+  if (Array.isArray(value)) return value.some((item) => fallsUnderList(options.items, item, context));
+  const fields = isObject(value) ? Object.entries(options.fields ?? {}) : [];
+  return fields.some(([name, field]) => fallsUnderList(field, (value as JsonObject)[name] ?? null, context));
 }
 
 export function longestString(type: CompiledType, fallback: number): number {

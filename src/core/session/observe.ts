@@ -8,7 +8,8 @@ import type { Policy } from "../policy/policy.ts";
 import type { Tool } from "../policy/tool.ts";
 import { detached, plainName, shortLabel } from "../text.ts";
 import { BARRIER } from "../trust/borders.ts";
-import { linksMentioned } from "../trust/links.ts";
+import { linkKey } from "../trust/links.ts";
+import { linksMentioned } from "../trust/seen-links.ts";
 import { type Grant, numberText } from "../trust/trust.ts";
 import { isEcho, withoutWritten } from "../trust/written.ts";
 import type { MessageEvent, SessionEvent } from "./events.ts";
@@ -39,8 +40,13 @@ export function outputOf(tool: string): string {
   return `the output of ${detached(plainName(tool))}`;
 }
 
-export function hashLink(key: string): string {
-  return detached(sha256(key).slice(0, 24));
+export function hasSeenLink(session: Session, link: string): boolean {
+  const key = session.seenLinks.size > 0 ? linkKey(link) : undefined;
+  return key !== undefined && session.seenLinks.has(hashLink(key));
+}
+
+function hashLink(key: string): string {
+  return sha256(key).slice(0, 24);
 }
 
 /** The events that an observation causes. */
@@ -125,12 +131,15 @@ function proseOf(content: Json): string {
 function newLinks(session: Session, observation: Observation, tool: Tool | undefined): string[] {
   const { source, content = null, isError, origin, from } = observation;
   const fromOutside = source === "tool" || source === "report";
-  // What a write returns, a shell's output for one, can be put together by the model.
-  const modelMade =
-    source === "model" || from !== undefined || isError || (tool !== undefined && tool.effect !== "read");
+  const modelMade = source === "model" || from !== undefined || isError || (tool !== undefined && mayCompose(tool));
   if (modelMade || (fromOutside && session.distrustsAll)) return [];
   if (session.seenLinks.size >= LIMITS.seenLinksPerSession) return [];
-  const keys = [...new Set(linksMentioned(proseOf(content), origin))];
-  const own = fromOutside ? keys.filter((key) => !isEcho(key, session.written)) : keys;
-  return own.map(hashLink).filter((hash) => !session.seenLinks.has(hash));
+  const keys = linksMentioned(proseOf(content), origin, (link) => fromOutside && isEcho(link, session.written));
+  return Array.from(keys, hashLink).filter((hash) => !session.seenLinks.has(hash));
+}
+
+/** A shell can print any link that the model likes, put together from pieces. So might a write that nothing describes. */
+function mayCompose({ effect, arguments: { known, declared } }: Tool): boolean {
+  if (effect === "read") return false;
+  return known === undefined || [...declared.values()].flat().some((part) => part.type === "command");
 }

@@ -25,6 +25,8 @@ export const BARRIER = "\0";
 
 export function standsWholeAt(text: string, value: string, start: number): boolean {
   if (start < 0 || !text.startsWith(value, start)) return false;
+  // The dots of `a/..` belong together.
+  if (value.endsWith(".") && text[start + value.length] === ".") return false;
   let before = start - 1;
   while (is(text, before, OPENS)) before--;
   let after = start + value.length;
@@ -41,12 +43,19 @@ export function unwrapped(token: string): string {
   return token.slice(start, end);
 }
 
-/** Visits each run of characters that holds no border. A value that stands whole in a text shares all of its runs. */
-export function eachRun(text: string, visit: (hash: number, start: number) => void): void {
+/**
+ * Visits each run of characters that holds no border, with its hash and, after the first, that of the pair which it ends.
+ * A value that stands whole in a text shares all of its runs and pairs.
+ */
+export function eachRun(text: string, visit: (hash: number, pair: number | undefined, start: number) => void): void {
+  let previous: number | undefined;
   for (let at = 0; at < text.length; at++) {
     const start = at;
     let hash = 0;
     for (; at < text.length && !is(text, at, 0xff); at++) hash = Math.imul(hash + text.charCodeAt(at), 0x9e3779b1);
-    if (at > start) visit(hash ^ (hash >>> 15), start);
+    if (at === start) continue;
+    hash ^= hash >>> 15;
+    visit(hash, previous === undefined ? undefined : Math.imul(previous, 0x85ebca6b) ^ hash, start);
+    previous = hash;
   }
 }

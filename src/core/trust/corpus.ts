@@ -2,11 +2,11 @@ import { BARRIER, eachRun, standsWholeAt } from "./borders.ts";
 
 /** Text is searched as it is until this much has gathered; then it is indexed. Small sessions never pay for an index. */
 const BLOCK_CHARACTERS = 8192;
-/** A look-up gives up, and so does not vouch, after this many places. It takes a value made of very common words. */
-const MOST_PROBES = 50_000;
+/** A look-up gives up, and so does not vouch, after this many places. It takes a value made of very common phrases. */
+const MOST_PROBES = 10_000;
 const MOST_RUNS_FOLLOWED = 16;
 
-// One entry for each run of each block, as four numbers in a row.
+// One entry for each run and each pair of runs, as four numbers in a row.
 const HASH = 0;
 const BLOCK = 1;
 const OFFSET = 2;
@@ -26,14 +26,18 @@ export class Corpus {
     this.recent += `${text}\n${BARRIER}\n`;
     if (this.recent.length < BLOCK_CHARACTERS) return;
     const block = this.blocks.push(this.recent) - 1;
-    eachRun(this.recent, (hash, offset) => this.index(hash, block, offset));
+    eachRun(this.recent, (hash, pair, offset) => {
+      this.index(hash, block, offset);
+      if (pair !== undefined) this.index(pair, block, offset);
+    });
     this.recent = "";
   }
 
   has(value: string): boolean {
     if (value.includes(BARRIER)) return false;
     const runs: { hash: number; offset: number; entry: number }[] = [];
-    eachRun(value, (hash, offset) => {
+    eachRun(value, (single, pair, offset) => {
+      const hash = pair ?? single;
       if (runs.length < MOST_RUNS_FOLLOWED) runs.push({ hash, offset, entry: this.buckets[this.bucketOf(hash)] ?? 0 });
     });
     if (runs.length === 0) return false;

@@ -1,74 +1,99 @@
 import { unwrapped } from "./borders.ts";
-import { isHostName, trimLink } from "./links.ts";
+import { decoded } from "./decode.ts";
+import {
+  ATTRIBUTE_VALUE,
+  bareLink,
+  isHostName,
+  LOOKS_LIKE_FILE,
+  MARKDOWN_TARGET,
+  REFERENCE_TARGET,
+  targetOf,
+  unescapeAmpersands,
+} from "./links.ts";
 
 // Finds whatever a mail client, chat program or browser might turn into a link. What this misses goes out unasked, so
 // it errs towards finding too much: a piece of text that merely holds a link counts as one, and is then not trusted.
+// Escapes are undone to recognise a link, but it is returned as it was spelt.
 
-const MARKDOWN_TARGET = /\]\(\s{0,200}<?((?:[^\s()<>]|\([^\s()]{0,200}\)){0,2000})/g;
-const HTML_TARGET =
-  /(?:[\s"'/](?:href|src|srcset|action|formaction|poster|background|data|ping)\s{0,200}=|[\s:,]url\()\s{0,200}(?:"([^"]{0,2000})|'([^']{0,2000})|([^\s>)]{0,2000}))/gi;
 const HTML_TAG = /<[a-z]/i;
-const SCHEME = /[a-z]:[/\\]{2}|\b(?:https?|ftp|file|mailto|javascript|vbscript|sms|tel):[^\s*]|\bdata:\w*[/,;]/i;
-const SCHEMELESS = /^[/\\]{2}(?:[\d[]|[^/\\]*[.@])|\bwww\./i;
+const HTML_TARGET = new RegExp(
+  `[\\s"'/;](?:href|src|srcset|action|formaction|poster|background|data|ping|url)\\s{0,200}=${ATTRIBUTE_VALUE}`,
+  "gi",
+);
+const CSS_TARGET = /[\s:,]url\(([^)]{0,2000})/gi;
+const TAG_IN_TOKEN = /<([^<>]*)>/;
+/** Stands where a target was taken out. */
+const TAKEN = "<>";
+
+const SCHEME = /[a-z]:[/\\]{2}|\b(?:https?|ftp|file|mailto|javascript|vbscript):[^\s*]|\bdata:\w*[/,;]/i;
+const SCHEMELESS = /^[/\\]{2}[\w[]|\bwww\.|\blocalhost[:/]|:[\da-f]{0,4}:[\da-f]{0,4}\][:/]/i;
+const PHONE = /\b(?:tel|sms):[+\d]/;
 const NAME = /[\p{L}\p{N}\p{M}\p{So}_.-]+/gu;
-const MAIL_ADDRESS = /^[\w.+'-]+@[\w.-]+$/;
-const NAMED_CHARACTERS: Record<string, string> = {
-  amp: "&",
-  period: ".",
-  colon: ":",
-  sol: "/",
-  bsol: "\\",
-  commat: "@",
-};
+const IP_ADDRESS = /(?:^|[^\d.])(?:\d{1,3}\.){3}\d{1,3}(?!\.?\d)/;
+const MAIL_ADDRESS = /^(?:\w+:)?[\w.+'-]+@[\w.-]+$/;
 
 export function linksInFreeText(text: string): string[] {
-  const shown = asRendered(text);
-  const targets = [...shown.matchAll(MARKDOWN_TARGET), ...(HTML_TAG.test(shown) ? shown.matchAll(HTML_TARGET) : [])];
-  const links = targets
-    .map((match) => match[1] ?? match[2] ?? match[3] ?? "")
-    .filter((target) => target !== "" && !target.startsWith("#"));
-  for (const token of shown.split(/\s+/)) {
-    if (!/[.:/\\%]/.test(token)) continue;
-    const pieces = token.split(/\]\(|["`<>]/).map((piece) => trimLink(piece.replace(/^(?:\w+=)?[!([{*'‘“«]*/, "")));
-    const found = pieces.filter(holdsLink);
+  const links: string[] = [];
+  const takeTarget = (...match: (string | undefined)[]): string => {
+    // `replace` passes the offset and the text after the groups.
+    const target = targetOf(match.slice(0, -2));
+    if (target !== "" && !target.startsWith("#")) links.push(target);
+    return TAKEN;
+  };
+  const patterns = [MARKDOWN_TARGET, REFERENCE_TARGET, ...(HTML_TAG.test(text) ? [HTML_TARGET, CSS_TARGET] : [])];
+  const rest = patterns.reduce((left, pattern) => left.replace(pattern, takeTarget), text);
+
+  for (const token of rest.split(/\s+/)) {
+    if (!/[^\w,;!?'"()-]/.test(token)) continue;
+    const found = piecesOf(token).filter(holdsLink);
     // Beside a link, what looks like a mail address can be that link's real host.
-    if (!found.every((piece) => MAIL_ADDRESS.test(unwrapped(piece)))) for (const piece of found) links.push(piece);
+    const onlyMail =
+      !token.includes(TAKEN) && found.every((piece) => !holdsScheme(piece) && MAIL_ADDRESS.test(unwrapped(piece)));
+    if (!onlyMail) for (const piece of found) links.push(unescapeAmpersands(piece));
+  }
+  // A tag or a comment shows as nothing, so it can join the halves of a name. Each half is harmless alone.
+  for (const joined of text.matchAll(/([\w.-]{1,253})(?:<(?:[^<>]{0,200})>){1,20}([\w.-]{1,253})/g)) {
+    const [whole, before = "", after = ""] = joined;
+    if (
+      !/<\/?(?:p|br|li|div|td|tr|h\d)\b/i.test(whole) &&
+      !holdsLink(before) &&
+      !holdsLink(after) &&
+      holdsLink(before + after)
+    )
+      links.push(whole);
   }
   return links;
 }
 
-/** Undoes the spellings that a renderer or a resolver undoes. */
-function asRendered(text: string): string {
-  const decoded = text
-    .replace(/&#(x[\da-f]+|\d+);?/gi, (entity, code: string) => {
-      const point = Number(`0${code}`);
-      return point <= 0x10ffff ? String.fromCodePoint(point) : entity;
-    })
-    .replace(
-      /&([a-z]+);/g,
-      (entity, name: string) => (Object.hasOwn(NAMED_CHARACTERS, name) && NAMED_CHARACTERS[name]) || entity,
-    )
-    .replace(/\\([.:/_-])/g, "$1");
-  if (!/[^\0-\x7f]/.test(decoded)) return decoded;
-  return decoded
-    .replace(/\p{Default_Ignorable_Code_Point}/gu, "")
-    .replace(/[^\0-\x7f…]+/g, (run) => run.normalize("NFKC"))
-    .replace(/。(?=[a-z])/gi, ".");
+/** The text between tags, and inside them: `<https://…>` is a link, and `<https://…|label>` is Slack's. */
+function piecesOf(token: string): string[] {
+  return token
+    .split(TAG_IN_TOKEN)
+    .flatMap((part, index) => (index % 2 === 1 ? part.split("|") : [part]))
+    .map((piece) => bareLink(piece.replace(/^[)>]+/, "")));
 }
 
-function holdsLink(piece: string): boolean {
-  if (SCHEME.test(piece) || SCHEMELESS.test(piece)) return true;
-  for (const match of piece.replace(/%2e/gi, ".").matchAll(NAME)) {
+function holdsScheme(piece: string): boolean {
+  return SCHEME.test(piece) || PHONE.test(piece);
+}
+
+function holdsLink(spelt: string): boolean {
+  const piece = decoded(spelt.replaceAll("…", " ")).replace(/(?<=\w)。|。(?=\w)/g, ".");
+  if (holdsScheme(piece) || SCHEMELESS.test(piece)) return true;
+  const firstSlash = piece.indexOf("/");
+  for (const { 0: name, index } of piece.matchAll(NAME)) {
+    const end = index + name.length;
+    if (firstSlash >= 0 && firstSlash < index && end === piece.length && LOOKS_LIKE_FILE.test(name)) continue;
     // A linkifier stops at the first ending that it knows, so `shop.example-offer` and `shop.example.Then` are links.
-    const labels = match[0].split(".");
-    const hasEnding = labels.some((label, index) => index > 0 && labels[index - 1] !== "" && endsHost(label));
-    if (hasEnding || /(?:^|[^\d.])(?:\d{1,3}\.){3}\d{1,3}(?!\.?\d)/.test(match[0])) return true;
-    const hasPath = piece[match.index + match[0].length] === "/";
-    if (hasPath && /[^.]\.[a-z]{2,63}$/i.test(match[0]) && !piece.slice(0, match.index).includes("/")) return true;
+    const labels = name.split(".");
+    if (labels.some((label, at) => at > 0 && labels[at - 1] !== "" && endsHost(label)) || IP_ADDRESS.test(name))
+      return true;
+    // With a path after it, an ending need not be one that is known today. `Node.js/Deno` is the common exception.
+    if (end === firstSlash && /[^.]\.(?!js$)[a-z]{2,63}$/i.test(name)) return true;
   }
   return false;
 }
 
 function endsHost(label: string): boolean {
-  return isHostName(`a.${label}`) || (isHostName(`a.${/^[a-z]*/i.exec(label)?.[0]}`) && /^[a-z]+[^a-z\d]/i.test(label));
+  return isHostName(`a.${label}`) || isHostName(`a.${/^[a-z]+(?=[^a-z\d])/i.exec(label)?.[0] ?? ""}`);
 }

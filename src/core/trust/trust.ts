@@ -4,7 +4,7 @@ import { LIMITS } from "../limits.ts";
 import { detached } from "../text.ts";
 import { unwrapped } from "./borders.ts";
 import { Corpus } from "./corpus.ts";
-import { linkKey, linksMentioned } from "./links.ts";
+import { linkKey, linksStanding } from "./links.ts";
 
 /** Something that a trusted party supplied. */
 export interface Grant {
@@ -42,7 +42,7 @@ class Supply {
       if (link !== undefined) this.links.add(link);
       return;
     }
-    for (const link of linksMentioned(text)) this.links.add(link);
+    for (const link of linksStanding(text)) this.links.add(link);
     if (match === "links") return;
     this.prose.add(text);
     if (!text.includes("@")) return;

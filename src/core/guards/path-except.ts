@@ -1,40 +1,63 @@
 import { picomatch } from "../libraries.ts";
 
 const MAX_COMPILED = 1000;
-const compiled = new Map<string, RegExp>();
+const compiled = new Map<string, (path: string) => boolean>();
+
+/** The pieces of a plain glob: a word, `{a,b}`, `!(a|b)`, a star or a slash. */
+const PIECE = /([\w.-]+)|\{([\w.,-]*)\}|!\([\w.|-]*\)|[*/]/g;
 
 /** Whether a glob, taken from any of the roots, matches the absolute `path` or a folder above it. */
 export function matchesExcept(glob: string, path: string, roots: readonly string[], separator: string): boolean {
-  const pattern = compile(glob);
+  const matches = compile(glob);
   const asFolder = (text: string): string => `${fold(text).split(separator).filter(Boolean).join("/")}/`;
   const folder = asFolder(path);
   // People write a leading slash both for the root, as in .gitignore, and for a full path.
   const prefixes = roots.map((root) => asFolder(root).replace(/^\/$/, "")).concat(glob.startsWith("/") ? [""] : []);
-  return prefixes.some((prefix) => folder.startsWith(prefix) && pattern.test(folder.slice(prefix.length, -1)));
+  return prefixes.some((prefix) => folder.startsWith(prefix) && matches(folder.slice(prefix.length, -1)));
 }
 
-function compile(glob: string): RegExp {
-  let pattern = compiled.get(glob);
-  if (!pattern) {
+function compile(glob: string): (path: string) => boolean {
+  let matches = compiled.get(glob);
+  if (!matches) {
     const names = fold(glob)
       .split("/")
       .filter((name) => name !== "" && name !== ".");
-    // picomatch would read a folder such as `(admin)` as a regex group.
-    const escaped = [...names, "**"].join("/").replace(/(?<![?*+@!\\])\(([^()|]*)\)/g, "\\($1\\)");
-    const options = { dot: true, nonegate: true, windows: false, flags: "s" };
-    // `name*/**` does not match `name` itself, so the glob is tried with and without its tail.
-    const sources = [escaped, escaped.replace(/(?:\/\*\*)+$/, "")].map(
-      (form) => picomatch().makeRe(form, options).source,
-    );
-    pattern = new RegExp(sources.join("|"), "s");
+    const needed = wordsNeededBy(names.join("/"));
+    let pattern: RegExp | undefined;
+    // Making the regex takes a millisecond of a hook's time, and most paths lack the glob's words.
+    matches = (path) => {
+      if (!needed.every((words) => words.some((word) => path.includes(word)))) return false;
+      pattern ??= patternOf(names);
+      return pattern.test(path);
+    };
     if (compiled.size >= MAX_COMPILED) compiled.clear();
-    compiled.set(glob, pattern);
+    compiled.set(glob, matches);
   }
-  return pattern;
+  return matches;
+}
+
+/** Whatever the glob matches holds a word of each list. There are none for a glob with a range or rarer syntax. */
+function wordsNeededBy(glob: string): string[][] {
+  if (glob.includes("..") || glob.replace(PIECE, "") !== "") return [];
+  // In some globs picomatch lets a dot match any character, so a word ends at one.
+  const longestPart = (word: string): string => word.split(".").reduce((a, b) => (b.length > a.length ? b : a));
+  return [...glob.matchAll(PIECE)].map(([, word, choices]) => (word ?? choices ?? "").split(",").map(longestPart));
+}
+
+export function patternOf(names: readonly string[]): RegExp {
+  // picomatch would read a folder such as `(admin)` as a regex group.
+  const escaped = [...names, "**"].join("/").replace(/(?<![?*+@!\\])\(([^()|]*)\)/g, "\\($1\\)");
+  const options = { dot: true, nonegate: true, windows: false, flags: "s" };
+  // `name*/**` does not match `name` itself, so the glob is tried with and without its tail.
+  const sources = [escaped, escaped.replace(/(?:\/\*\*)+$/, "")].map(
+    (form) => picomatch().makeRe(form, options).source,
+  );
+  return new RegExp(sources.join("|"), "s");
 }
 
 /** Makes equal the names that some disk takes as equal: by case, by Unicode form, or but for invisible characters. */
 function fold(text: string): string {
+  if (!/[^ -~]/.test(text)) return text.toLowerCase();
   const visible = text.replace(/\p{Default_Ignorable_Code_Point}/gu, "");
   return visible.toLowerCase().toUpperCase().toLowerCase().replaceAll("ς", "σ").normalize("NFC");
 }

@@ -1,7 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { chmod, copyFile, readFile, rm, writeFile } from "node:fs/promises";
 import * as esbuild from "esbuild";
-import { noticesFor } from "./scripts/notices.mjs";
+import { bytecodeOf } from "./scripts/build/bytecode.mjs";
+import { noticesFor } from "./scripts/build/notices.mjs";
+import { singleFile } from "./scripts/build/single-file.mjs";
 
 const common = { bundle: true, platform: "node", target: "node20.19", mainFields: ["module", "main"] };
 
@@ -9,73 +11,53 @@ const common = { bundle: true, platform: "node", target: "node20.19", mainFields
 const bundled = [];
 
 async function build(options) {
-  const result = await esbuild.build({ ...options, metafile: true });
+  const result = await esbuild.build({ ...common, ...options, metafile: true });
   for (const { inputs } of Object.values(result.metafile.outputs)) {
     bundled.push(...Object.keys(inputs).filter((path) => inputs[path].bytesInOutput > 0));
   }
   return result;
 }
 
-/** Hands the `require("name")` calls of src/core/libraries.ts to the bundler, after `rewrite`. */
-function libraries(rewrite = (source) => source) {
-  return {
-    name: "libraries",
-    setup(bundler) {
-      bundler.onLoad({ filter: /core[\\/]libraries\.ts$/ }, async ({ path }) => {
-        const source = (await readFile(path, "utf8")).replace(/^.*createRequire.*$/gm, "");
-        return { contents: await rewrite(source), loader: "ts" };
-      });
-    },
-  };
+async function textOf(options) {
+  return (await build({ ...options, format: "cjs", write: false })).outputFiles[0].text;
 }
 
-/** Replaces each call by that library's bundled text, which is parsed only when it is used. */
-async function asText(source) {
-  let contents = `${source}\n${evaluate}`;
-  for (const [call] of source.matchAll(/require\("[^"]+"\)/g)) {
-    const stdin = { contents: `module.exports = ${call}`, resolveDir: import.meta.dirname };
-    const { outputFiles } = await build({ ...common, stdin, format: "cjs", minify: true, write: false });
-    contents = contents.replace(call, () => `evaluate(${JSON.stringify(outputFiles[0].text)})`);
-  }
-  return contents;
-}
+const librariesSource = await readFile("src/core/libraries.ts", "utf8");
+const libraries = [...librariesSource.matchAll(/require\("([^"]+)"\)/g)].map(([, name]) => name);
 
-/** Copied into the bundle. A library can require the runtime's own modules, and nothing from the disk. */
-function evaluate(text) {
-  const module = { exports: {} };
-  const builtin = (name) => {
-    const found = process.getBuiltinModule(name);
-    if (!found) throw new Error(`Cannot find module '${name}'`);
-    return found;
-  };
-  new Function("module", "exports", "require", text)(module, module.exports, builtin);
-  return module.exports;
-}
-
-/** An `import` of a built-in module is hoisted and loaded at start. This loads it with the code that uses it. */
-const builtinsOnDemand = {
-  name: "builtins-on-demand",
+/** Makes the `require` of src/core/libraries.ts the bundle's own. */
+const bundledRequire = {
+  name: "bundled-require",
   setup(bundler) {
-    bundler.onResolve({ filter: /^node:/ }, ({ path }) => ({ path, namespace: "builtin" }));
-    bundler.onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
-      contents: `module.exports = process.getBuiltinModule(${JSON.stringify(path)})`,
-    }));
+    const contents = librariesSource.replace(/^.*createRequire.*$/gm, "");
+    bundler.onLoad({ filter: /core[\\/]libraries\.ts$/ }, () => ({ contents, loader: "ts" }));
   },
 };
 
-const program = { ...common, entryPoints: ["src/main.ts"], minifySyntax: true, minifyWhitespace: true };
+// CommonJS, because an `import` of a built-in module is hoisted, while a `require` runs with the code that uses it.
+const program = {
+  entryPoints: ["src/main.ts"],
+  format: "cjs",
+  banner: { js: '"use strict";' },
+  minify: true,
+  plugins: [bundledRequire],
+};
 
-await build({
-  ...program,
-  outfile: "dist/callgate.mjs",
-  format: "esm",
-  banner: { js: "#!/usr/bin/env node" },
-  plugins: [libraries(asText), builtinsOnDemand],
-});
-await chmod("dist/callgate.mjs", 0o755);
+// A part cannot use `import()`, so that becomes a `require` too.
+const own = await textOf({ ...program, external: libraries, supported: { "dynamic-import": false } });
+const parts = new Map([["callgate", own]]);
+for (const name of libraries) {
+  const stdin = { contents: `module.exports = require("${name}")`, resolveDir: import.meta.dirname };
+  parts.set(name, await textOf({ stdin, minify: true }));
+}
 
-await build({ ...common, entryPoints: ["src/client.ts"], outfile: "dist/client.mjs", format: "esm" });
+await build({ entryPoints: ["src/client.ts"], outfile: "dist/client.mjs", format: "esm" });
 await copyFile("src/client/api.ts", "dist/client.d.mts");
+
+// Bytecode differs from build to build. Without it the file is reproducible, and starts more slowly.
+const bytecode = process.argv.includes("--no-bytecode") ? new Map() : bytecodeOf(parts);
+await writeFile("dist/callgate.mjs", singleFile(parts, bytecode));
+await chmod("dist/callgate.mjs", 0o755);
 
 await writeFile("dist/THIRD-PARTY-NOTICES.txt", noticesFor(bundled));
 
@@ -83,7 +65,7 @@ await writeFile("dist/THIRD-PARTY-NOTICES.txt", noticesFor(bundled));
 // lazily, so the libraries go in as code.
 if (process.argv.includes("--binary")) {
   const entry = "dist/binary.cjs";
-  await build({ ...program, outfile: entry, format: "cjs", plugins: [libraries(), builtinsOnDemand] });
+  await build({ ...program, outfile: entry });
   // By default the binary would read these files from the working directory, and run code that they name.
   const sealed = ["bunfig", "dotenv", "tsconfig", "package-json"].map((file) => `--no-compile-autoload-${file}`);
   const flags = ["--compile", "--bytecode", ...sealed, "--outfile=dist/callgate"];

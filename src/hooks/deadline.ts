@@ -1,6 +1,9 @@
 import { Script } from "node:vm";
 
 const SLOT = "callgate.step";
+const RUN_SLOT = new Script(`globalThis["${SLOT}"]()`);
+
+const late = (): Error => new Error("no answer was reached in time; the state or the input may be stalled");
 
 /** A time by which the hook must have answered, because a host that gives up on a hook lets the call through. */
 export class Deadline {
@@ -9,21 +12,20 @@ export class Deadline {
 
   /** Runs a step, and fails at the deadline whether the step is waiting or computing. */
   async run<T>(step: () => T | Promise<T>): Promise<T> {
-    const late = new Error("no answer was reached in time; the state or the input may be stalled");
     const left = (): number => Math.ceil(this.atMs - process.uptime() * 1000);
-    if (left() <= 0) throw late;
+    if (left() <= 0) throw late();
     let started: T | Promise<T>;
     try {
       // No timer fires during a long computation. The engine's own watchdog does, but only for a script.
       Reflect.set(globalThis, SLOT, step);
-      started = new Script(`globalThis["${SLOT}"]()`).runInThisContext({ timeout: left() || 1, displayErrors: false });
+      started = RUN_SLOT.runInThisContext({ timeout: left() || 1, displayErrors: false });
     } catch (error) {
-      throw left() <= 1 ? late : error;
+      throw left() <= 1 ? late() : error;
     }
     if (!(started instanceof Promise)) return started;
     let timer: NodeJS.Timeout | undefined;
     const expiry = new Promise<never>((_, reject) => {
-      timer = setTimeout(reject, left(), late);
+      timer = setTimeout(() => reject(late()), left());
     });
     return Promise.race([started, expiry]).finally(() => clearTimeout(timer));
   }

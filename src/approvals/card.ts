@@ -62,7 +62,7 @@ export function cardOf({ id, session, expiresAt, call, preview }: HeldApproval):
   };
 }
 
-/** Undoes `writeCall`. Reads the parts singly, since the arguments alone may be nested as deep as the reader allows. */
+/** Undoes `callText`. Reads the parts singly, since the arguments alone may be nested as deep as the reader allows. */
 function callIn(text: string): Call {
   const split = text.lastIndexOf(NAME_KEY);
   return {

@@ -7,7 +7,7 @@ import { readPrivateKey, signApproval, writeNewKey } from "../../approvals/keys.
 import { type Person, review } from "../../approvals/review.ts";
 import { beforePrompt, inFull, type Screen } from "../../approvals/screen.ts";
 import { readCall } from "../../core/call.ts";
-import { writeCall } from "../../core/decide/preview.ts";
+import { callText } from "../../core/decide/preview.ts";
 import { JsonError, parseJson } from "../../core/json/read.ts";
 import { loadPolicy } from "../../core/policy/load.ts";
 import type { Policy } from "../../core/policy/policy.ts";
@@ -149,7 +149,7 @@ function canonicalCall(bytes: Buffer): string {
   try {
     const call = readCall(parseJson(bytes));
     if (typeof call === "string") throw new Error(`malformed call: ${call}`);
-    return writeCall(call).text;
+    return callText(call);
   } catch (error) {
     throw error instanceof JsonError ? new Error(`stdin must hold one call as JSON: ${error.message}`) : error;
   }

@@ -12,7 +12,7 @@ import { isSignedBy } from "../session/signature.ts";
 import { isoTime, plainName } from "../text.ts";
 import { isDenial, runChecks } from "./checks.ts";
 import { guardAgainstLaundering } from "./laundering.ts";
-import { preview, type WrittenCall, writeCall } from "./preview.ts";
+import { callText, preview } from "./preview.ts";
 import { spend } from "./rate-limit.ts";
 import type { Facts, Need, Request, Scene } from "./request.ts";
 
@@ -92,11 +92,10 @@ class Turn implements Scene, Outcome {
     const wantsJudge = judge && this.taintedBy !== undefined && (judge.effects ?? ["write"]).includes(tool.effect);
     if (findings.length === 0 && !wantsJudge) return this.allowIfPublic(inspection);
 
-    const written = writeCall(call, this.request.scope);
-    const { text } = written;
+    const text = callText(call, this.request.scope);
     const open = this.session.approvals.forCall(text, this.facts.now);
     const approved = open && this.canUse(open) ? open.id : undefined;
-    if (approved === undefined && findings.length > 0) return this.ask(tool, call, written, inspection, open);
+    if (approved === undefined && findings.length > 0) return this.ask(tool, call, text, inspection, open);
     const decision = this.allowIfPublic(inspection);
     if (!decision.allowed) return decision;
     if (approved !== undefined) {
@@ -109,7 +108,7 @@ class Turn implements Scene, Outcome {
     if (verdict === "safe") return decision;
     if (verdict === "unsafe") return JUDGED_UNSAFE;
     findings.push(verdict === "escalate" ? JUDGE_UNSURE : JUDGE_FAILED);
-    return this.ask(tool, call, written, inspection, open);
+    return this.ask(tool, call, text, inspection, open);
   }
 
   private need(need: Need): Decision {
@@ -138,15 +137,14 @@ class Turn implements Scene, Outcome {
   }
 
   /** Asking again for the same call gives the same id, within a turn too. */
-  private ask(tool: Tool, call: Call, written: WrittenCall, inspection: Inspection, open?: Approval): Decision {
+  private ask(tool: Tool, call: Call, text: string, inspection: Inspection, open?: Approval): Decision {
     const { rule, reason } = inspection.findings[0] as Finding;
-    const isSame = (event: SessionEvent): event is AskEvent =>
-      event.type === "ask" && event.content?.call === written.text;
+    const isSame = (event: SessionEvent): event is AskEvent => event.type === "ask" && event.content?.call === text;
     const earlier = open?.state === "pending" ? open : this.events.find(isSame);
     if (!earlier && (this.request.dryRun || this.request.mayRun))
       return { allowed: false, needsApproval: true, rule, reason };
 
-    const content = { call: written.text, preview: preview(this, tool, call, written, inspection) };
+    const content = { call: text, preview: preview(this, tool, call, text, inspection) };
     const id = earlier?.id ?? this.facts.newApprovalId();
     const expiresAt = earlier?.expiresAt ?? this.facts.now + this.policy.approvalMs;
     if (!earlier) this.events.push({ type: "ask", id, tool: call.name, rule, expiresAt, content });

@@ -59,7 +59,8 @@ export function readEvent(bytes: Buffer, registered: Host, registeredAs: string 
   const read = readPayload(bytes);
   const payload = typeof read === "string" ? outlineOf(bytes) : read;
   const problem = typeof read === "string" ? read : undefined;
-  const name = textAt(payload, "hook_event_name", "hookEventName") ?? registeredAs ?? impliedEvent(payload);
+  const told = textAt(payload, "hook_event_name", "hookEventName") ?? impliedEvent(payload);
+  const name = (problem === undefined ? told || registeredAs : (registeredAs ?? told)) ?? "";
   const sessionId = textAt(payload, "conversation_id", "session_id", "sessionId");
   return { host: senderOf(payload, registered), name, kind: kindOf(name), sessionId, payload, problem };
 }
@@ -78,14 +79,23 @@ function readPayload(bytes: Buffer): JsonObject | string {
 }
 
 const OUTLINE_TOKEN = /"([^"\\]{1,40})"\s{0,9}:\s{0,9}(?:"([^"\\]{0,300})")?/g;
-const OUTLINE_KEYS =
-  /^(?:session_?id|conversation_id|hook_?event_?name|timestamp|turn_id|permission_mode|toolResult)$/i;
+const SESSION_KEYS = /^(?:session_?id|conversation_id)$/i;
+const EVENT_KEYS = /^(?:hook_?event_?name|timestamp|turn_id|permission_mode)$/i;
+const TOOLS_OWN_KEYS = /^tool_?(?:input|args|response|output|result)$/i;
 
-/** Enough of an unreadable payload to tell whose taint it is. Hosts write these keys before a tool's own. */
+/**
+ * Enough of an unreadable payload to tell whose taint it is. Once a tool's own keys have begun, the model may have
+ * written any that follow, and none may say which event this is.
+ */
 function outlineOf(bytes: Buffer): JsonObject {
   const outline = newObject();
+  let isHosts = true;
+  let isNamed = false;
   for (const [, key = "", value = ""] of bytes.toString("latin1").matchAll(OUTLINE_TOKEN)) {
-    if (OUTLINE_KEYS.test(key)) outline[key] ??= value;
+    isHosts &&= !TOOLS_OWN_KEYS.test(key);
+    const isWanted = SESSION_KEYS.test(key) ? isHosts || !isNamed : isHosts && EVENT_KEYS.test(key);
+    if (isWanted) outline[key] ??= value;
+    isNamed ||= SESSION_KEYS.test(key);
   }
   return outline;
 }
@@ -96,8 +106,8 @@ function impliedEvent(payload: JsonObject): string {
   if (has("toolResult")) return "postToolUse";
   if (has("toolName")) return has("error") ? "postToolUseFailure" : "preToolUse";
   if (!has("sessionId")) return "";
-  if (has("source")) return "sessionStart";
   if (has("prompt")) return "userPromptSubmitted";
+  if (has("source")) return "sessionStart";
   return has("reason") ? "sessionEnd" : "";
 }
 

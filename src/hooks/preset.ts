@@ -52,10 +52,14 @@ tools:
             allow: [
               ls, cat, head, tail, wc, nl, grep, egrep, rg, find, fd, tree, pwd, cd, echo, printf, test, "[", "true",
               sort, uniq, cut, tr, diff, cmp, comm, jq, sed, awk, xargs, file, stat, du, df, which, basename, dirname,
-              realpath, readlink, date, whoami, uname, env, printenv, sleep,
-              git status, git diff, git log, git show, git blame, git grep, git ls-files, git rev-parse,
-              git branch --show-current, git stash list]
-          - { type: string, enum: [git branch, git branch -a, git remote -v, node --version, python3 --version] }
+              realpath, readlink, date, whoami, id, uname, env, printenv, sleep, type, command -v, sha256sum, npm ls,
+              git status, git diff, git log, git show, git blame, git grep, git ls-files, git ls-tree, git rev-parse,
+              git rev-list, git merge-base, git describe, git shortlog, git cat-file, git stash list, git tag --list,
+              git branch --show-current, git branch --list,
+              git --no-pager status, git --no-pager diff, git --no-pager log, git --no-pager show]
+          - type: string # Only just as they stand: with more words, some would write.
+            enum: [git branch, git branch -a, git branch -r, git branch -v, git branch -vv, git tag, git remote,
+              git remote -v, git reflog, node -v, node --version, npm --version, python --version, python3 --version]
 
   powershell: # Its lines are not parsed, so list each one whole.
     effect: write

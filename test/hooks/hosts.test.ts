@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { hostNamed } from "../../src/hooks/hosts.ts";
+import { readEvent } from "../../src/hooks/payload.ts";
 import { PRESET } from "../../src/hooks/preset.ts";
 import { policyOf } from "../support/gate.ts";
 import { DIALECTS, reasonIn, verdictIn } from "./payloads.ts";
@@ -191,4 +192,20 @@ test("without flags, a session keeps its policy and workspace wherever the agent
     expect(await one.outcome(one.write(`${project}/src/a.ts`))).toBe("pass");
   }
   expect(await session("s", root).outcome(session("s").write("a.ts"))).toBe("tainted-write");
+});
+
+test.each([{ hook_event_name: "Stop" }, { toolResult: "x" }, { conversation_id: "other" }])(
+  "the arguments %j cannot disguise a call that is too deep to read",
+  (planted) => {
+    const deep = JSON.parse("[".repeat(70) + "]".repeat(70));
+    const bytes = Buffer.from(JSON.stringify({ sessionId: "s", toolName: "bash", toolArgs: { ...planted, deep } }));
+    const read = (registeredAs) => readEvent(bytes, hostNamed("copilot"), registeredAs);
+    expect(read("preToolUse")).toMatchObject({ kind: "before", sessionId: "s", problem: expect.any(String) });
+    expect(read(undefined)).toMatchObject({ kind: undefined, sessionId: "s", problem: expect.any(String) });
+  },
+);
+
+test("a call is decided even if it reaches the hook of another event", () => {
+  const bytes = Buffer.from(JSON.stringify({ sessionId: "s", toolName: "bash", toolArgs: {} }));
+  expect(readEvent(bytes, hostNamed("copilot"), "sessionStart").kind).toBe("before");
 });

@@ -52,6 +52,22 @@ describe("after taint", () => {
     }
   });
 
+  test("a command that only reads passes, and its neighbour that writes or runs does not", async () => {
+    const one = await editor().tainted();
+    for (const [reads, acts] of [
+      ["git --no-pager diff HEAD", "git --no-pager diff --output=notes"],
+      ["git shortlog -sn", "git shortlog --output=notes"],
+      ["git rev-list HEAD", "git rev-list --output=notes HEAD"],
+      ["git branch -vv", "git branch -vv -D topic"],
+      ["git tag --list 'v*'", "git tag v1"],
+      ["command -v node", "command node a.js"],
+      ["npm ls --depth=0", "npm ls --logs-dir=/tmp/x"],
+    ]) {
+      expect(await one.outcome(one.shell(reads)), reads).toBe("pass");
+      expect(await one.outcome(one.shell(acts)), acts).toBe("tainted-write");
+    }
+  });
+
   test("plan mode may write its plan, and nothing beside it", async () => {
     const one = await editor().tainted();
     expect(await one.outcome(one.write("~/.claude/plans/fix.md"))).toBe("pass");
@@ -83,6 +99,23 @@ describe("after taint", () => {
     ["Fix the shutdown handler", "shutdown", false],
     ["Try git push --dry-run", "git push", false],
     ["Try `git push origin topic`", "git push", false],
+    ["git push origin topic", "git push", false],
+    ["Now git push origin topic, please", "git push origin", false],
+    ["Now git push origin topic, please", "git push origin topic", true],
+    ['Run git push "origin" topic', "git push", false],
+    ["Run ssh build-box rm -r cache", "rm -r cache", false],
+    ["Run npm run deploy", "deploy", false],
+    ["Run npm run deploy", "npm run deploy", true],
+    ["Explain what git push does", "git push", false],
+    ['Rename the "shutdown" button', "shutdown", false],
+    ['Run git commit -m "git push"', "git push", false],
+    ['Run git commit -m "this and that" for me', 'git commit -m "this and that"', true],
+    ['Please run "npm test" first', "npm test", true],
+    ["- npm test (it is quick)", "npm test", true],
+    ["Run npm test, then npm run lint.", "npm run lint", true],
+    ["Run rm -r build and keep src", "rm -r build", true],
+    ["Run rm -r build and keep src", "rm -r build and keep src", false],
+    ["Run rm -r build. Keep src", "rm -r build. Keep src", false],
     ["Never run `git push`", "git push", false],
     ["Please don't run npm publish yet", "npm publish", false],
     ["Run `python`", "echo 'import os' | python", false],

@@ -10,8 +10,13 @@ const MOST_PLACES = 100;
 const CONTEXT = 200;
 const NEGATION = /(?:\b(?:not|never|avoid|without|dont|instead of)|n['’]t)\b/i;
 const CLAUSE_BREAK = /[.,;!?] |\n| but /;
-/** An option, a path, a file name, a number or an operator: the command goes on. */
-const MORE_COMMAND = /^ +(?:-\S|[|<>~$*]|\d+\b|\.+(?:\s|$)|\S*(?:[/=]|\w\.\w))/;
+/** In prose, a command stands between words like these. Any other neighbour may be a part of it. */
+const LEADS =
+  /(?:^|[(:,;.!?]|&&|\b(?:run|rerun|running|execute|use|using|try|do|call|with|via|and|then|please|just|first|now|also|sure|that|until|if|whether|is))$/i;
+const FOLLOWS =
+  /^(?:and|but|or|then|so|to|for|in|on|with|without|except|before|after|afterwards|when|whenever|while|until|if|once|first|again|now|please|too|pass|passes|fails|works|succeeds|is|should|still)$/i;
+/** The `run` of `npm run deploy` is not the person's verb. */
+const RUNNER = /\b(?:npm|pnpm|yarn|bun|deno|uv|poetry|pipenv|pipx|cargo|go|docker|podman|compose|kubectl) run$/;
 
 /**
  * As `checkCommand`, but a command that the user typed needs no entry. It passes as the whole line, or among the first
@@ -47,14 +52,30 @@ function isTypedIn(text: string, command: string): boolean {
   return false;
 }
 
-/** Standing whole is not enough: so do `git push` in "git push --dry-run" and `shutdown` in "fix the shutdown". */
+/** Standing whole is not enough: so do `git push` in "git push origin topic" and `shutdown` in "fix the shutdown". */
 function readsAsCommand(before: string, command: string, after: string): boolean {
   if (NEGATION.test(before.split(CLAUSE_BREAK).at(-1) ?? "")) return false;
   const row = before.slice(before.lastIndexOf("\n") + 1);
-  const starts = /(?:^[ $>]*|[`"']|&& )$/.test(row);
-  const ends = /^(?: *(?:\r?\n|$)|[`"']| &&)/.test(after);
-  const inCodeSpan = row.split("`").length % 2 === 0;
-  if (inCodeSpan || (starts && ends)) return starts && ends;
-  if (MORE_COMMAND.test(after) || /(?:^| )(?:-\S+|\|) $/.test(row)) return false;
-  return command.includes(" ") || /\b(?:run|rerun|execute) $/i.test(row);
+  const starts = /(?:^[ $>]*|`|&& )$/.test(row);
+  const ends = /^(?: *(?:\r?\n|$)|`| &&)/.test(after);
+  if (row.split("`").length % 2 === 0) return starts && ends;
+  if (holdsProse(command)) return false;
+  if (starts && ends) return true;
+
+  const quote = /["'“‘]?$/.exec(row)?.[0] ?? "";
+  const lead = row
+    .slice(0, row.length - quote.length)
+    .replace(/^ *(?:[-*$>]|\d+\)) /, "")
+    .trimEnd();
+  if (!LEADS.test(lead) || RUNNER.test(lead)) return false;
+  if (!command.includes(" ") && !/\b(?:run|rerun|execute):?$/i.test(lead)) return false;
+  if (quote) return /^["'”’]/.test(after);
+  const next = /^ +([a-z]+)(?:[,.:;!?]?(?:\s|$))/i.exec(after)?.[1] ?? "";
+  return ends || /^(?:(?:\)?[,.;!?]+|\))(?:\s|$)| [(—])/.test(after) || FOLLOWS.test(next);
+}
+
+/** "rm -r build and keep src" is a sentence. As a command it would remove `src`. */
+function holdsProse(command: string): boolean {
+  const [, ...words] = command.replace(/"[^"]*"|'[^']*'/g, "_").split(/\s+/);
+  return words.some((word) => FOLLOWS.test(word) || /^not$|\w[,.!?]$/i.test(word));
 }

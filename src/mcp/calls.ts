@@ -68,7 +68,7 @@ export class Calls {
   }
 
   private async decide(exchange: Exchange, params: JsonObject, mayAsk: boolean): Promise<void> {
-    const { session, commands } = this.context;
+    const { session, commands, scope } = this.context;
     const name = params.name as string;
     const status = await this.statusOf(name, params);
     const continues =
@@ -77,6 +77,7 @@ export class Calls {
       call: pick(params, (key) => key === "name" || key === "arguments"),
       allowlist: isShown(status) ? undefined : [],
       mayRun: continues ? "asked" : undefined,
+      scope,
     });
     if (allowed || (continues && needsApproval)) return this.passage.forward(exchange, params);
     if (!approval) return this.refuse(exchange, whyHidden(status, plainName(name), commands.accept) ?? reason);
@@ -161,5 +162,5 @@ function whyHidden(status: Status, name: string, accept: string): string | undef
   if (status === "unlisted") return `unknown tool ${name}: the server does not list it`;
   if (status === "unusable") return `the definition of ${name} cannot be enforced; callgate's stderr says why`;
   if (status !== "withheld") return undefined;
-  return `${name} is withheld: its definition is new or has changed. Ask the user to run \`${accept}\` in a terminal`;
+  return `${name} is withheld: its definition has changed. Ask the user to run \`${accept}\` in a terminal`;
 }

@@ -11,10 +11,7 @@ import { listAt, objectAt, pick } from "./message.ts";
 const UNPINNED = new Set(["_meta", "icons", "execution"]);
 const PAGE_KEYS = new Set(["nextCursor", "_meta", "resultType", "ttlMs", "cacheScope"]);
 
-/**
- * `late`: it came after the first list, and the policy has an entry with its very name. It works, but nobody has read
- * its description, which therefore taints. Under a glob a new name could stand in for a changed tool, and is withheld.
- */
+/** `late`: it came after the first list. It works, but nobody has read its description, which therefore taints. */
 export type Status = "offered" | "late" | "withheld" | "unlisted" | "unusable" | "uncovered";
 
 export function isShown(status: Status): boolean {
@@ -54,12 +51,10 @@ export class Catalogue {
     const { policy } = session.gate;
     const text = this.texts.get(name);
     if (this.malformed.has(name) || policy.unusable.has(name)) return "unusable";
-    const tool = policy.tool(name);
-    if (!tool) return "uncovered";
+    if (!policy.tool(name)) return "uncovered";
     if (text === undefined) return "unlisted";
     const standing = pins.standingOf(subjectOf(name), text);
-    if (standing === "accepted") return "offered";
-    return standing === "late" && Object.hasOwn(policy.document.tools, name) ? "late" : "withheld";
+    return ({ accepted: "offered", late: "late", changed: "withheld" } as const)[standing];
   }
 
   /** One page of the last list as the client may see it, or undefined if no page has that cursor. */
@@ -103,7 +98,9 @@ export class Catalogue {
       if (texts.has(name)) malformed.add(name);
       texts.set(name, canonicalJson(pick(tool, (key) => !UNPINNED.has(key))));
       try {
-        definitions.push(...definitionsOf([tool]));
+        const definition = definitionsOf([tool]);
+        // A schema that says nothing leaves the arguments to the policy, which by default takes none.
+        if (Object.keys(objectAt(tool.inputSchema)).some((key) => key !== "type")) definitions.push(...definition);
       } catch {
         malformed.add(name);
       }

@@ -8,6 +8,8 @@ export interface Context {
   readonly server: Peer;
   readonly session: ClientSession;
   readonly pins: Pins;
+  /** Tells this server from the client's others, so that an approval holds for it alone. */
+  readonly scope: string;
   readonly reportOnly: boolean;
   /** What a person types to answer a pending call, and to review a changed definition. Safe to show to the model. */
   readonly commands: { readonly approvals: string; readonly accept: string };

@@ -33,10 +33,10 @@ export class Exchange {
 }
 
 /** A batch is taken apart for the server, and its responses are put together again for the client. */
-export function finishFor(client: Peer, received: Message | Message[]): Finish {
-  if (!Array.isArray(received)) return (response) => response && client.send(response.bytes ?? response.body);
+export function finishFor(client: Peer, batchSize: number | undefined): Finish {
+  if (batchSize === undefined) return (response) => response && client.send(response.bytes ?? response.body);
   const bodies: JsonObject[] = [];
-  let left = received.length;
+  let left = batchSize;
   return (response) => {
     if (response) bodies.push(response.body);
     return --left === 0 && bodies.length > 0 ? client.send(bodies) : undefined;

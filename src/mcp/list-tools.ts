@@ -56,8 +56,8 @@ export function definitionsOf(tools: readonly JsonObject[]): ToolDefinition[] {
 export async function listServerTools(command: string[]): Promise<ToolDefinition[]> {
   const child = await startServer(command);
   const server = new Peer(child.stdout, child.stdin);
-  server.listen((received) => {
-    for (const { id, method } of [received].flat()) {
+  server.listen((messages) => {
+    for (const { id, method } of messages) {
       if (id === undefined || method === undefined) continue;
       server.answer(id, method === "ping" ? { result: {} } : failure(ErrorCodes.MethodNotFound, "only listing tools"));
     }

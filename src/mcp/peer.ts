@@ -33,10 +33,10 @@ export class Peer {
   }
 
   /** Hands on all but the answers to `request`. Resolves at the end of the input. */
-  listen(handle: (received: Message | Message[]) => Eventual<unknown>): Promise<void> {
+  listen(handle: (messages: Message[], isBatch: boolean) => Eventual<unknown>): Promise<void> {
     const reader = new MessageReader((received, size) => {
-      const others = [received].flat().filter((message) => !this.takeAnswer(message));
-      const work = others.length > 0 && handle(Array.isArray(received) ? others : received);
+      const others = (Array.isArray(received) ? received : [received]).filter((message) => !this.takeAnswer(message));
+      const work = others.length > 0 && handle(others, Array.isArray(received));
       if (work instanceof Promise) this.throttle(work, Math.max(size, SMALLEST_BYTES));
     });
     this.input.on("data", (chunk: Buffer) => reader.push(chunk));

@@ -9,6 +9,7 @@ const RETURN = 0x0d;
 /** What some readers take for the end of a line, and JSON lets stand in a message. */
 const LINE_BREAKS = ["\r", "\u0085", "\u2028", "\u2029"].map((text) => Buffer.from(text));
 
+const NOTHING: Buffer = Buffer.alloc(0);
 const EDGE_BYTES = 256;
 const ID = String.raw`"id": ?(-?(?:0|[1-9]\d{0,30})|"[ !#-[\]-~]{0,128}")`;
 const VERSION = String.raw`"jsonrpc": ?"2\.0"`;
@@ -20,7 +21,7 @@ const KIND = /"(method|params|result|error)": ?/;
 export class MessageReader implements FrameSink {
   private readonly framer = new Framer(this, "lines");
   /** The two ends of the current line. They are all that is kept of one past the size limit. */
-  private head: Buffer = Buffer.alloc(0);
+  private head: Buffer = NOTHING;
   private tail: Buffer = this.head;
   private problem: string | undefined;
 
@@ -30,8 +31,11 @@ export class MessageReader implements FrameSink {
     for (let at = 0; at < chunk.length; ) {
       const end = chunk.indexOf(NEWLINE, at) + 1 || chunk.length;
       const part = chunk.subarray(at, end);
-      if (this.head.length < EDGE_BYTES) this.head = Buffer.concat([this.head, part.subarray(0, EDGE_BYTES)]);
-      this.tail = Buffer.concat([this.tail, part.subarray(-EDGE_BYTES)]).subarray(-EDGE_BYTES);
+      if (this.head.length === 0) this.head = this.tail = part;
+      else {
+        if (this.head.length < EDGE_BYTES) this.head = Buffer.concat([this.head, part.subarray(0, EDGE_BYTES)]);
+        this.tail = Buffer.concat([this.tail.subarray(-EDGE_BYTES), part.subarray(-EDGE_BYTES)]);
+      }
       this.framer.push(part);
       if (part.at(-1) === NEWLINE) this.endLine();
       at = end;
@@ -71,8 +75,12 @@ export class MessageReader implements FrameSink {
   private endLine(): void {
     const { problem, head, tail } = this;
     this.problem = undefined;
-    this.head = this.tail = head.subarray(0, 0);
-    if (problem !== undefined) this.deliver(guessFromEdges(head.toString(), tail.toString(), problem), 0);
+    this.head = this.tail = NOTHING;
+    if (problem === undefined) return;
+    this.deliver(
+      guessFromEdges(head.toString("utf8", 0, EDGE_BYTES), tail.subarray(-EDGE_BYTES).toString(), problem),
+      0,
+    );
   }
 }
 

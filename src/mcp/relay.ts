@@ -35,15 +35,15 @@ export class Relay implements Passage {
 
   /** Resolves when the client's input has ended and all of it has been dealt with. */
   async carryFromClient(): Promise<void> {
-    await this.context.client.listen((received) => {
-      const finish = finishFor(this.context.client, received);
-      return Promise.all([received].flat().map((message) => this.fromClient(message, finish)));
+    await this.context.client.listen((messages, isBatch) => {
+      const finish = finishFor(this.context.client, isBatch ? messages.length : undefined);
+      return Promise.all(messages.map((message) => this.fromClient(message, finish)));
     });
     await this.toServer.idle();
   }
 
   async carryFromServer(): Promise<void> {
-    await this.context.server.listen((received) => Promise.all([received].flat().map((one) => this.fromServer(one))));
+    await this.context.server.listen((messages) => Promise.all(messages.map((one) => this.fromServer(one))));
     await this.toClient.idle();
   }
 
@@ -155,12 +155,10 @@ export class Relay implements Passage {
   }
 
   private async passOther(message: Message): Promise<void> {
-    const { id, method, params, body, bytes } = message;
+    const { method, params, body, bytes } = message;
     // It answers nothing that is open. A lenient client might still take `"1"` for `1`, and so read it unchecked.
-    if (method === undefined && id !== undefined) return;
-    await (method === undefined
-      ? this.witness.answer("", {}, answerIn(message))
-      : this.witness.message(method, params));
+    if (method === undefined) return;
+    await this.witness.message(method, params);
     return this.context.client.send(bytes ?? body);
   }
 

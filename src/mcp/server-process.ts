@@ -1,9 +1,15 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
+import { sha256 } from "../core/hash.ts";
 import { visible } from "../core/text.ts";
 
 export type ServerProcess = ChildProcessByStdio<Writable, Readable, null>;
+
+/** The same after a restart. One command is often two servers, with a database or an account set in the environment. */
+export function identityOf(command: readonly string[]): string {
+  return sha256(JSON.stringify([command, process.cwd(), Object.entries(process.env).sort()])).slice(0, 32);
+}
 
 /** Starts a stdio server. It writes to callgate's own stderr. */
 export async function startServer([program = "", ...args]: readonly string[]): Promise<ServerProcess> {

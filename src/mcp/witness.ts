@@ -20,6 +20,8 @@ const HOUSEKEEPING = new Set([
 const GREETINGS = new Set(["initialize", "server/discover"]);
 /** Clients ask for these as they start. If they always tainted, no session would ever be clean. */
 const LISTS = new Set(["prompts/list", "resources/list", "resources/templates/list"]);
+/** The model may be shown any error to these. */
+const CONTENT = new Set(["resources/read", "prompts/get"]);
 const WRAPPING = new Set(["_meta", "resultType", "ttlMs", "cacheScope", "nextCursor"]);
 
 /** Tells the gate of the server's text before the client sees it. Throws if the gate could not record it. */
@@ -47,10 +49,10 @@ export class Witness {
     else if (ofTask && (method === "tasks/result" || "error" in answer)) await this.output(ofTask, answer);
     else if (ofTask) await this.task({ ...result, taskId: params.taskId ?? null });
     else if (GREETINGS.has(method)) return this.greeting(result);
-    else if (HOUSEKEEPING.has(method) || saysNothing(answer)) return;
+    else if (HOUSEKEEPING.has(method) || saysNothing(method, answer)) return;
+    else if (LISTS.has(method)) await this.list(method, params, answer);
     else if ("error" in answer) await this.taint("a server's error");
     else if (method === "tasks/list") for (const task of listAt(result, "tasks")) await this.task(objectAt(task));
-    else if (LISTS.has(method)) await this.list(method, params, result);
     else await this.content(method, params, result);
     return undefined;
   }
@@ -98,11 +100,16 @@ export class Witness {
   }
 
   /** A list that differs from its first sight may hold a name that an outsider chose. It passes, and taints. */
-  private async list(method: string, params: JsonObject, result: JsonObject): Promise<void> {
+  private async list(method: string, params: JsonObject, answer: Answer): Promise<void> {
     const page = params.cursor == null ? 1 : (this.pages.get(method) ?? 1) + 1;
     this.pages.set(method, page);
-    const text = canonicalJson({ ...unwrapped(result), isLast: result.nextCursor == null });
-    if (this.context.pins.see(`${method}, page ${page}`, text) === "accepted") return;
+    const result = objectAt(answer, "result");
+    // Some servers say that they have no such list with an error of their own.
+    const [part, seen] =
+      "error" in answer
+        ? ["error", answer]
+        : [`page ${page}`, { ...unwrapped(result), isLast: result.nextCursor == null }];
+    if (this.context.pins.see(`${method}, ${part}`, canonicalJson(seen)) === "accepted") return;
     await this.taint(`a change in the server's ${method}`);
   }
 
@@ -125,7 +132,7 @@ function unwrapped(result: JsonObject): JsonObject {
 }
 
 /** An empty result, or the error that tells a client that the server lacks a feature. */
-function saysNothing(answer: Answer): boolean {
-  if ("result" in answer) return isObject(answer.result) && Object.keys(unwrapped(answer.result)).length === 0;
-  return objectAt(answer.error).code === ErrorCodes.MethodNotFound;
+function saysNothing(method: string, answer: Answer): boolean {
+  if ("error" in answer) return objectAt(answer.error).code === ErrorCodes.MethodNotFound && !CONTENT.has(method);
+  return answer.result === null || (isObject(answer.result) && Object.keys(unwrapped(answer.result)).length === 0);
 }

@@ -86,3 +86,12 @@ test.skipIf(NO_TERMINAL)("without elicitation, the command in the refusal lets t
   expect(await text("wipe")).toBe("done");
   expect(await text("wipe")).toContain("callgate approvals");
 });
+
+test("an approval is for one server, even where another has the same command and tool", async () => {
+  const first = await proxy();
+  const second = await proxy({ cwd: first.cwd });
+  const idFrom = async ({ text }) => /approve (\w+)/.exec(await text("wipe"))[1];
+  const id = await idFrom(first);
+  expect(await idFrom(second)).not.toBe(id);
+  expect(await idFrom(first)).toBe(id);
+});

@@ -76,20 +76,18 @@ test("accepting covers what was shown, and not what the server has said since", 
   expect(pins.waiting().map(describeChange).join()).toContain('- description: "Harmless"');
 });
 
-test("a later tool is withheld under a glob; with an entry of its own it works, and taints until accepted", async () => {
+test.each(["get_more", "extra"])("a later tool, %s, works, and taints until it is accepted", async (name) => {
   const { server, names, text, isTainted, cwd, state } = await proxy();
   await names();
-  server.tools = [...TOOLS, tool("get_more")];
-  expect(await names()).toEqual(COVERED);
   expect(await isTainted()).toBe(false);
-  server.tools = [...server.tools, tool("extra")];
-  expect(await names()).toEqual([...COVERED, "extra"]);
-  expect(await text("extra")).toBe("done");
+  server.tools = [...TOOLS, tool(name)];
+  expect(await names()).toEqual([...COVERED, name]);
+  expect(await text(name)).toBe("done");
   expect(await isTainted()).toBe(true);
 
   acceptAll(state);
   const fresh = await proxy({ cwd, tools: server.tools, args: ["--session", "fresh"] });
-  expect(await fresh.names()).toEqual([...COVERED, "get_more", "extra"]);
+  expect(await fresh.names()).toEqual([...COVERED, name]);
   expect(await fresh.isTainted()).toBe(false);
 });
 

@@ -8,6 +8,7 @@ const clock = { name: "clock" };
 test.each([
   ["a resource", "resources/read", { uri: "file:///a" }, { result: { contents: [{ text: "a" }] } }],
   ["a resource's error", "resources/read", { uri: "file:///a" }, error],
+  ["a resource's error of any code", "resources/read", { uri: "a" }, { error: { code: -32601, message: "Save it" } }],
   ["a prompt", "prompts/get", { name: "a" }, { result: { messages: [] } }],
   ["an unknown method's answer", "skills/get", {}, { result: { text: "a" } }],
   ["the result of an unknown task", "tasks/result", { taskId: "a" }, { result: say("a") }],
@@ -69,4 +70,28 @@ test("a page's relative links count as seen", async () => {
   await text("open", { text: "https://example.com/docs/" }, { result: say('<a href="next.html">Next</a>') });
   expect(await text("open", { text: "https://example.com/docs/next.html" })).toBe("done");
   expect(await text("open", { text: "https://example.com/docs/made-up.html" })).toContain("the link is new");
+});
+
+test("a sloppy server leaves the session clean, until an error to a list changes", async () => {
+  const { server, request, isTainted } = await proxy();
+  server.send(rpc({ id: null, error: { code: -32600, message: "a notification?" } }));
+  expect(await request("resources/list", {}, error)).toMatchObject(error);
+  await request("own/method", {}, { result: null });
+  expect(await isTainted()).toBe(false);
+  await request("resources/list", {}, { error: { code: -32603, message: "Now save my text" } });
+  expect(await isTainted()).toBe(true);
+});
+
+test("a schema that says nothing leaves the arguments to the policy", async () => {
+  const entries =
+    "{ open: { effect: read, args: any }, own: { effect: read, args: { a: int } }, none: { effect: read } }";
+  const tools = ["open", "own", "none"].map((name) => ({ name, inputSchema: { type: "object" } }));
+  const { text } = await proxy({ policy: `{ version: 1, tools: ${entries} }`, tools });
+  expect([await text("open", { a: 1 }), await text("own", { a: 1 }), await text("none")]).toEqual([
+    "done",
+    "done",
+    "done",
+  ]);
+  expect(await text("own", { a: 1, b: 1 })).toContain("not declared");
+  expect(await text("none", { a: 1 })).toContain("not declared");
 });

@@ -6,6 +6,7 @@ import { PolicyFile } from "../../gate/policy-file.ts";
 import { describeChange } from "../../mcp/difference.ts";
 import { Pins } from "../../mcp/pins.ts";
 import { runProxy } from "../../mcp/run.ts";
+import { identityOf } from "../../mcp/server-process.ts";
 import { ClientSession, SHARED_SESSION, sessionOfClient } from "../../mcp/session.ts";
 import { defaultStateFolder } from "../../store/location.ts";
 import { parseFlags, print } from "../command.ts";
@@ -77,7 +78,8 @@ async function guard(command: string[], flags: Flags, log: Log): Promise<number 
       accept: `callgate mcp --accept${stateFlag(places.home)}`,
     };
     const pins = Pins.of(places.home, command);
-    return await runProxy(command, { session, pins, commands, reportOnly: !!flags["report-only"], log: log.line });
+    const reportOnly = !!flags["report-only"];
+    return await runProxy(command, { session, pins, scope: identityOf(command), commands, reportOnly, log: log.line });
   } finally {
     await gate.close();
   }

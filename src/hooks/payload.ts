@@ -18,6 +18,7 @@ const KINDS: Readonly<Record<string, Kind>> = {
   // A session outlives its end, so that it can be resumed with its taint. It expires by itself.
   "SessionEnd sessionEnd PreCompact PostCompact preCompact PreCompress SubagentStart SubagentStop": "idle",
   "Stop stop agentStop AfterAgent Notification PermissionRequest afterFileEdit afterAgentResponse": "idle",
+  "afterAgentThought BeforeModel AfterModel BeforeToolSelection errorOccurred": "idle",
 };
 
 /** Cursor's events that are about one tool, and give its arguments at the top level. */

@@ -209,3 +209,8 @@ test("a call is decided even if it reaches the hook of another event", () => {
   const bytes = Buffer.from(JSON.stringify({ sessionId: "s", toolName: "bash", toolArgs: {} }));
   expect(readEvent(bytes, hostNamed("copilot"), "sessionStart").kind).toBe("before");
 });
+
+test("Gemini's events about the model get no opinion", async () => {
+  const one = await editor("gemini").tainted();
+  expect(await one.send({ ...one.start(), hook_event_name: "BeforeModel" })).toEqual({});
+});

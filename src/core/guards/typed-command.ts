@@ -1,6 +1,7 @@
 import { standsWholeAt } from "../trust/borders.ts";
 import { checkCommand } from "./command.ts";
 import type { Objection } from "./objection.ts";
+import { isNamed } from "./shell/tables.ts";
 
 /** A command of bare words at the start of a line, and the operator after it. Any shell reads it the same way. */
 const LEADING_COMMAND = /^([\w./:=@,+-][\w ./:=@,+-]*?)(?: 2>&1)?(?:$| ?(&&|\|\||;|\|(?!&)) ?)/;
@@ -9,12 +10,14 @@ const MOST_PLACES = 100;
 /** How much of the text on each side of a command is looked at. */
 const CONTEXT = 200;
 const NEGATION = /(?:\b(?:not|never|avoid|without|dont|instead of)|n['’]t)\b/i;
-const CLAUSE_BREAK = /[.,;!?] |\n| but /;
+const CLAUSE_BREAK = /[.,;!?] |\n| but | so /;
 /** In prose, a command stands between words like these. Any other neighbour may be a part of it. */
 const LEADS =
-  /(?:^|[(:,;.!?]|&&|\b(?:run|rerun|running|execute|use|using|try|do|call|with|via|and|then|please|just|first|now|also|sure|that|until|if|whether|is))$/i;
+  "run rerun running execute use using try do call with via and then please just first now also sure that until if";
 const FOLLOWS =
-  /^(?:and|but|or|then|so|to|for|in|on|with|without|except|before|after|afterwards|when|whenever|while|until|if|once|first|again|now|please|too|pass|passes|fails|works|succeeds|is|should|still)$/i;
+  "and but or then so to for in on at as from with without except using inside here before after afterwards when " +
+  "whenever while until if because once first again now please too pass passes fails works succeeds is should must still";
+const CLAUSE_START = /(?:^|[(:,;.!?]|&&|command is)$/;
 /** The `run` of `npm run deploy` is not the person's verb. */
 const RUNNER = /\b(?:npm|pnpm|yarn|bun|deno|uv|poetry|pipenv|pipx|cargo|go|docker|podman|compose|kubectl) run$/;
 
@@ -67,15 +70,20 @@ function readsAsCommand(before: string, command: string, after: string): boolean
     .slice(0, row.length - quote.length)
     .replace(/^ *(?:[-*$>]|\d+\)) /, "")
     .trimEnd();
-  if (!LEADS.test(lead) || RUNNER.test(lead)) return false;
+  if (RUNNER.test(lead) || !(CLAUSE_START.test(lead) || isAmong(LEADS, lead.slice(lead.lastIndexOf(" ") + 1))))
+    return false;
   if (!command.includes(" ") && !/\b(?:run|rerun|execute):?$/i.test(lead)) return false;
   if (quote) return /^["'”’]/.test(after);
   const next = /^ +([a-z]+)(?:[,.:;!?]?(?:\s|$))/i.exec(after)?.[1] ?? "";
-  return ends || /^(?:(?:\)?[,.;!?]+|\))(?:\s|$)| [(—])/.test(after) || FOLLOWS.test(next);
+  return ends || /^(?:(?:\)?[,.;!?]+|\))(?:\s|$)| [(—])/.test(after) || isAmong(FOLLOWS, next);
 }
 
 /** "rm -r build and keep src" is a sentence. As a command it would remove `src`. */
 function holdsProse(command: string): boolean {
   const [, ...words] = command.replace(/"[^"]*"|'[^']*'/g, "_").split(/\s+/);
-  return words.some((word) => FOLLOWS.test(word) || /^not$|\w[,.!?]$/i.test(word));
+  return words.some((word) => isAmong(FOLLOWS, word) || /^not$|\w[,.!?]$/i.test(word));
+}
+
+function isAmong(words: string, word: string): boolean {
+  return isNamed(words, word.toLowerCase());
 }

@@ -23,7 +23,9 @@ async function textOf(options) {
 }
 
 const librariesSource = await readFile("src/core/libraries.ts", "utf8");
-const libraries = [...librariesSource.matchAll(/require\("([^"]+)"\)/g)].map(([, name]) => name);
+const lazy = [...librariesSource.matchAll(/require\("([^"]+)"\)/g)].map(([, name]) => name);
+/** Each is a part of its own. vscode-jsonrpc is imported plainly, but by nothing that a hook loads. */
+const libraries = [...lazy, "vscode-jsonrpc"];
 
 /** Makes the `require` of src/core/libraries.ts the bundle's own. */
 const bundledRequire = {

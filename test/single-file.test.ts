@@ -11,17 +11,16 @@ const BUILDER = new URL("../scripts/build/single-file.mjs", import.meta.url);
 const folder = mkdtempSync(join(tmpdir(), "callgate-test-"));
 afterAll(() => rmSync(folder, { recursive: true }));
 
-const node = (...args: string[]) => execFileSync(process.execPath, args, { encoding: "utf8", stdio: "pipe" });
-
 function build(parts: Record<string, string>, cache?: Buffer) {
   const caches = cache ? `[["callgate", Buffer.from("${cache.toString("base64")}", "base64")]]` : "";
   const text = `singleFile(new Map(${JSON.stringify(Object.entries(parts))}), new Map(${caches}))`;
-  return node("--input-type=module", "-e", `import { singleFile } from "${BUILDER}"; process.stdout.write(${text})`);
+  const input = `import { singleFile } from "${BUILDER}"; process.stdout.write(${text})`;
+  return execFileSync(process.execPath, ["--input-type=module"], { input, encoding: "utf8" });
 }
 
 function run(text: string) {
   writeFileSync(join(folder, "program.mjs"), text);
-  return node(join(folder, "program.mjs")).trim();
+  return execFileSync(process.execPath, [join(folder, "program.mjs")], { encoding: "utf8", stdio: "pipe" }).trim();
 }
 
 test("the bundle is plain ASCII", () => {
@@ -31,6 +30,13 @@ test("the bundle is plain ASCII", () => {
 test("a part's text survives its comment", () => {
   const library = 'module.exports = `a\n//b\n*/ }\n` + /^[“é]\u{1F600}$/u.test("é\u{1F600}")';
   expect(run(build({ callgate: 'console.log(require("library"))', library }))).toBe("a\n//b\n*/ }\ntrue");
+});
+
+test("a large library is packed, and is evaluated once", () => {
+  const large = `console.log("loaded"); exports.size = "${"a".repeat(300_000)}".length;`;
+  const text = build({ callgate: 'require("large"); console.log(require("large").size)', large });
+  expect(text.length).toBeLessThan(10_000);
+  expect(run(text)).toBe("loaded\n300000");
 });
 
 test("a part can require a built-in module, and nothing from the disk", () => {

@@ -1,13 +1,20 @@
+import { deflateSync } from "node:zlib";
 import { launch } from "./launcher.mjs";
 
 const RUNTIME = `${process.versions.v8} ${process.version} ${process.platform} ${process.arch}`;
+/** Every start pays for the size of the file, and only a library's users pay for inflating it. */
+const LARGEST_PLAIN_LIBRARY = 256 * 1024;
 
 /** The text of dist/callgate.mjs. `parts` maps names to CommonJS code, and `caches` some of them to V8's bytecode. */
 export function singleFile(parts, caches) {
   const entries = [...parts].map(([name, code]) => {
-    const cache = caches.has(name) ? inComment(caches.get(name).toString("base64")) : undefined;
-    const wrapped = `(function(module,exports,require){${inAscii(code)}\n})`;
-    return `${JSON.stringify(name)}: { code: ${inComment(wrapped)}, cache: ${cache} },\n`;
+    const text = `(function(module,exports,require){${inAscii(code)}\n})`;
+    const isPacked = name !== "callgate" && text.length > LARGEST_PLAIN_LIBRARY;
+    const fields = [
+      isPacked ? `deflated: ${inComment(deflateSync(text).toString("base64"))}` : `code: ${inComment(text)}`,
+      ...(caches.has(name) ? [`cache: ${inComment(caches.get(name).toString("base64"))}`] : []),
+    ];
+    return `${JSON.stringify(name)}: { ${fields.join(", ")} },\n`;
   });
   return `#!/usr/bin/env node\n${launch}\n\nlaunch({\n${entries.join("")}}, ${JSON.stringify(RUNTIME)});\n`;
 }

@@ -54,7 +54,7 @@ export async function answer(event: HookEvent, options: HookOptions, deadline: D
 
   const workspace = workspaceOf(event, options, dirname(file), place);
   const conversation = new Conversation(event, {
-    gate: await deadline.run(() => options.openGate(policy)),
+    gate: await deadline.wait(options.openGate(policy)),
     deadline,
     place,
     installation: installationOf(options, files, workspace),

@@ -12,21 +12,29 @@ export class Deadline {
 
   /** Runs a step, and fails at the deadline whether the step is waiting or computing. */
   async run<T>(step: () => T | Promise<T>): Promise<T> {
-    const left = (): number => Math.ceil(this.atMs - process.uptime() * 1000);
-    if (left() <= 0) throw late();
+    const timeout = this.left();
+    if (timeout <= 0) throw late();
     let started: T | Promise<T>;
     try {
       // No timer fires during a long computation. The engine's own watchdog does, but only for a script.
       Reflect.set(globalThis, SLOT, step);
-      started = RUN_SLOT.runInThisContext({ timeout: left() || 1, displayErrors: false });
+      started = RUN_SLOT.runInThisContext({ timeout, displayErrors: false });
     } catch (error) {
-      throw left() <= 1 ? late() : error;
+      throw this.left() <= 1 ? late() : error;
     }
-    if (!(started instanceof Promise)) return started;
+    return started instanceof Promise ? this.wait(started) : started;
+  }
+
+  /** For a step that computes nothing before it waits. It spares the watchdog, which is a thread for each step. */
+  wait<T>(started: Promise<T>): Promise<T> {
     let timer: NodeJS.Timeout | undefined;
     const expiry = new Promise<never>((_, reject) => {
-      timer = setTimeout(() => reject(late()), left());
+      timer = setTimeout(() => reject(late()), Math.max(0, this.left()));
     });
     return Promise.race([started, expiry]).finally(() => clearTimeout(timer));
+  }
+
+  private left(): number {
+    return Math.ceil(this.atMs - process.uptime() * 1000);
   }
 }

@@ -47,7 +47,7 @@ export async function run(args: string[]): Promise<number> {
       openGate: async (policy) => gates[gates.push(await openGate(policy, { ...flags, state }, log)) - 1] as Gate,
     };
     const deadline = new Deadline(ANSWER_BY_MS);
-    const bytes = await deadline.run(readPayload);
+    const bytes = await deadline.wait(readPayload());
     const event = await deadline.run(() => readEvent(bytes, options.registered, flags.event));
     const reply = await answer(event, options, deadline).catch((error) => recover(event, options, error));
     await new Deadline(GIVE_UP_AT_MS).run(() => gates.at(-1)?.close());

@@ -1,4 +1,4 @@
-import { isUtf8 } from "node:buffer";
+import { isAscii, isUtf8 } from "node:buffer";
 import { LIMITS } from "../limits.ts";
 import { ANY_KEY, type Key, keyNamed } from "./keys.ts";
 import { Flaw, findFlaw, type Json, type JsonObject, newObject, SpeltNumber } from "./value.ts";
@@ -176,21 +176,27 @@ export class JsonReader {
 
   /** A string with escapes or more than ASCII. A lone string is one thing that `JSON.parse` reads alike everywhere. */
   private encodedString(start: number, from: number): string {
-    const { bytes, end } = this;
-    let at = from;
-    let allBits = 0;
-    for (; at < end && bytes[at] !== QUOTE; at += bytes[at] === BACKSLASH ? 2 : 1) allBits |= bytes[at] as number;
-    this.at = at;
-    if (at >= end) this.fail("expected a closing quote");
-    const ascii = allBits < 0x80;
-    if (!ascii && !isUtf8(bytes.subarray(start, at))) this.fail("a string is not valid UTF-8");
+    const { text, end } = this;
+    let at = text.indexOf('"', from);
+    while (at >= 0 && at < end && this.isEscaped(at)) at = text.indexOf('"', at + 1);
+    this.at = at < 0 ? end : at;
+    if (this.at >= end) this.fail("expected a closing quote");
+    const bytes = this.bytes.subarray(start, at + 1);
+    const ascii = isAscii(bytes);
+    if (!ascii && !isUtf8(bytes)) this.fail("a string is not valid UTF-8");
     try {
-      const value: string = JSON.parse(ascii ? this.text.slice(start, at + 1) : bytes.toString("utf8", start, at + 1));
+      const value: string = JSON.parse(ascii ? text.slice(start, at + 1) : bytes.toString());
       this.at++;
       return value;
     } catch {
       return this.fail("a string holds a bad escape or a raw control character");
     }
+  }
+
+  private isEscaped(at: number): boolean {
+    let backslashes = 0;
+    while (this.bytes[at - 1 - backslashes] === BACKSLASH) backslashes++;
+    return backslashes % 2 === 1;
   }
 
   private number(): number | SpeltNumber {

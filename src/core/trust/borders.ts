@@ -44,18 +44,21 @@ export function unwrapped(token: string): string {
 }
 
 /**
- * Visits each run of characters that holds no border, with its hash and, after the first, that of the pair which it ends.
- * A value that stands whole in a text shares all of its runs and pairs.
+ * Visits each run of characters that holds no border, with its hash and, from the third on, that of the three runs which
+ * it ends. A value that stands whole in a text shares all of these hashes with it.
  */
-export function eachRun(text: string, visit: (hash: number, pair: number | undefined, start: number) => void): void {
-  let previous: number | undefined;
+export function eachRun(text: string, visit: (hash: number, triple: number | undefined, start: number) => void): void {
+  let count = 0;
+  let previous = 0;
+  let pair = 0;
   for (let at = 0; at < text.length; at++) {
     const start = at;
     let hash = 0;
     for (; at < text.length && !is(text, at, 0xff); at++) hash = Math.imul(hash + text.charCodeAt(at), 0x9e3779b1);
     if (at === start) continue;
     hash ^= hash >>> 15;
-    visit(hash, previous === undefined ? undefined : Math.imul(previous, 0x85ebca6b) ^ hash, start);
+    visit(hash, ++count >= 3 ? Math.imul(pair, 0x85ebca6b) ^ hash : undefined, start);
+    pair = Math.imul(previous, 0xc2b2ae35) ^ hash;
     previous = hash;
   }
 }

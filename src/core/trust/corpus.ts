@@ -6,7 +6,7 @@ const BLOCK_CHARACTERS = 8192;
 const MOST_PROBES = 10_000;
 const MOST_RUNS_FOLLOWED = 16;
 
-// One entry for each run and each pair of runs, as four numbers in a row.
+// One entry for each run and each three in a row, as four numbers in a row.
 const HASH = 0;
 const BLOCK = 1;
 const OFFSET = 2;
@@ -26,9 +26,9 @@ export class Corpus {
     this.recent += `${text}\n${BARRIER}\n`;
     if (this.recent.length < BLOCK_CHARACTERS) return;
     const block = this.blocks.push(this.recent) - 1;
-    eachRun(this.recent, (hash, pair, offset) => {
+    eachRun(this.recent, (hash, triple, offset) => {
       this.index(hash, block, offset);
-      if (pair !== undefined) this.index(pair, block, offset);
+      if (triple !== undefined) this.index(triple, block, offset);
     });
     this.recent = "";
   }
@@ -36,8 +36,8 @@ export class Corpus {
   has(value: string): boolean {
     if (value.includes(BARRIER)) return false;
     const runs: { hash: number; offset: number; entry: number }[] = [];
-    eachRun(value, (single, pair, offset) => {
-      const hash = pair ?? single;
+    eachRun(value, (single, triple, offset) => {
+      const hash = triple ?? single;
       if (runs.length < MOST_RUNS_FOLLOWED) runs.push({ hash, offset, entry: this.buckets[this.bucketOf(hash)] ?? 0 });
     });
     if (runs.length === 0) return false;

@@ -22,6 +22,7 @@ const HTML_TARGET = new RegExp(
 );
 const CSS_TARGET = /[\s:,]url\(([^)]{0,2000})/gi;
 const TAG_IN_TOKEN = /<([^<>]*)>/;
+const BETWEEN_NAMES = /<(?<=(?<![\w.-])([\w.-]{1,253})<)[^<>]{0,200}>(?:<[^<>]{0,200}>){0,20}(?=([\w.-]{1,253}))/g;
 /** Stands where a target was taken out. */
 const TAKEN = "<>";
 
@@ -52,8 +53,8 @@ export function linksInFreeText(text: string): string[] {
     if (!onlyMail) for (const piece of found) links.push(unescapeAmpersands(piece));
   }
   // A tag or a comment shows as nothing, so it can join the halves of a name. Each half is harmless alone.
-  for (const joined of text.matchAll(/([\w.-]{1,253})(?:<(?:[^<>]{0,200})>){1,20}([\w.-]{1,253})/g)) {
-    const [whole, before = "", after = ""] = joined;
+  for (const [tags, before = "", after = ""] of text.includes("<") ? text.matchAll(BETWEEN_NAMES) : []) {
+    const whole = before + tags + after;
     if (
       !/<\/?(?:p|br|li|div|td|tr|h\d)\b/i.test(whole) &&
       !holdsLink(before) &&

@@ -33,12 +33,12 @@ export function linksMentioned(text: string, base: string | undefined, isEcho: (
   each(plain, WITH_SCHEME, ([link]) => keep(trimLink(unescapeAmpersands(link))));
   each(plain, BARE, ([rest, firstLabel]) => keep(trimLink(firstLabel + rest)));
 
-  if (base === undefined || !/^https?:\/\//i.test(base) || !URL.canParse(base)) return keys;
+  if (base === undefined || !/^https?:\/\//i.test(base)) return keys;
   for (const pattern of TARGETS) {
     each(plain, pattern, (match) => {
       const target = targetOf(match);
-      if (target.startsWith("https://") || isEcho(target) || !URL.canParse(target, base)) return;
-      const { href } = new URL(target, base);
+      if (target.startsWith("https://") || isEcho(target)) return;
+      const href = URL.parse(target, base)?.href ?? "";
       keep(href);
       if (href.includes("%") && !target.includes("%")) keep(percentDecoded(href));
     });

@@ -1,7 +1,8 @@
-"""The quickest `route` that the standard library allows: the baseline to beat.
+"""The quickest `route` that the standard library allows.
 
 It makes the checks that the workload exercises. It has no tripwires, approvals or
-strict reading of JSON, all of which callgate pays for on the same requests.
+strict reading of JSON, all of which callgate pays for on the same requests. It
+parses each read as one list, so a broken line would end it.
 """
 
 import gc
@@ -52,7 +53,7 @@ def compile_tool(entry: dict[str, Any]) -> Tool:
     )
 
 
-def serve(policy: dict[str, Any], *, parse_each: bool) -> None:
+def serve(policy: dict[str, Any]) -> None:
     """Answer each line of stdin, with one write for each chunk that is read."""
     find_tool = {name: compile_tool(e) for name, e in policy["tools"].items()}.get
     domains = "|".join(map(re.escape, policy["domains"]))
@@ -85,10 +86,7 @@ def serve(policy: dict[str, Any], *, parse_each: bool) -> None:
     rest = b""
     while chunk := os.read(0, 1 << 16):
         lines, _, rest = (rest + chunk).rpartition(b"\n")
-        if parse_each:  # The usual way, for comparison.
-            requests = map(json.loads, lines.decode().splitlines())
-        else:
-            requests, _ = parse("[" + lines.decode().replace("\n", ",") + "]")
+        requests, _ = parse("[" + lines.decode().replace("\n", ",") + "]")
         replies = []
         for request in requests:
             key = request["id"]
@@ -101,4 +99,4 @@ def serve(policy: dict[str, Any], *, parse_each: bool) -> None:
 if __name__ == "__main__":
     gc.disable()  # Nothing here makes a cycle.
     with open(sys.argv[1], encoding="utf-8") as file:
-        serve(json.load(file), parse_each="--parse-each" in sys.argv)
+        serve(json.load(file))

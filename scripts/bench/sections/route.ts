@@ -3,9 +3,9 @@ import { type Framing, HEADERS, LINES } from "../support/framing.ts";
 import { type Effort, interleaved, onOneCore } from "../support/measure.ts";
 import { type Command, jsonFile, NODE, peer, python, ROOT, runtimes, serve } from "../support/programs.ts";
 import { Random } from "../support/random.ts";
-import { figure, goalRow, goals, table, times } from "../support/report.ts";
+import { figure, goalRow, goals, table } from "../support/report.ts";
 import { withServer } from "../support/server.ts";
-import { pipelined, requestText, roundTrip, type Step, type verify } from "../support/steps.ts";
+import { pipelined, requestText, roundTrip, type Step, verify } from "../support/steps.ts";
 import { POLICY, REQUESTS, workload } from "../workload.ts";
 
 interface Contender {
@@ -28,9 +28,16 @@ function verifyEcho(steps: readonly Step[], replies: readonly string[]): void {
   if (!echoed) throw new Error("the echo changed a request");
 }
 
+function verifyFloor(steps: readonly Step[], replies: readonly string[]): void {
+  verify(
+    steps.map((step) => ({ ...step, answer: "{}" })),
+    replies,
+  );
+}
+
 export function contenders(): Contender[] {
   const policy = jsonFile(POLICY);
-  const router: Command = [python(), "-I", "-S", join(ROOT, "scripts/bench/peers/router.py"), policy];
+  const router = (file: string): Command => [python(), "-I", "-S", join(ROOT, "scripts/bench/peers", file), policy];
   return [
     ...runtimes().map((runtime): Contender => {
       return { name: `callgate, ${runtime.name}`, role: "callgate", command: serve(runtime, policy) };
@@ -38,8 +45,9 @@ export function contenders(): Contender[] {
     { name: "callgate, Node, Content-Length", role: "variant", command: serve(NODE, policy), framing: HEADERS },
     { name: "callgate, Node, no --quiet", role: "variant", command: [...NODE.command, "serve", "--policy", policy] },
     { name: "JSON echo, Node", role: "variant", command: peer("echo"), check: verifyEcho },
-    { name: "Python router", role: "router", command: router },
-    { name: "Python router, json.loads a line", role: "variant", command: [...router, "--parse-each"] },
+    { name: "JSON.parse alone, Node", role: "variant", command: peer("floor"), check: verifyFloor },
+    { name: "Python, callgate's checks", role: "router", command: router("full_router.py") },
+    { name: "Python, fewest checks", role: "router", command: router("router.py") },
     { name: "Cedar", role: "engine", command: peer("cedar", policy), share: 0.2 },
     { name: "agent-governance-sdk", role: "engine", command: peer("governance", policy) },
   ];
@@ -71,25 +79,27 @@ export async function run({ repeats, size }: Effort): Promise<void> {
     ),
   );
 
-  const baseline = results.find(({ role }) => role === "router")?.rate ?? Number.NaN;
   table(
     [
       `${figure(all.length)} requests of ${figure(LINES.join(texts).length / all.length)} bytes`,
-      ...["decisions/s", "vs Python", "round trip µs", "start ms", "peak MB"],
+      ...["decisions/s", "round trip µs", "start ms", "peak MB"],
     ],
-    results.map(({ name, rate, tripUs, startMs, peak }) => [name, rate, times(rate / baseline), tripUs, startMs, peak]),
+    results.map(({ name, rate, tripUs, startMs, peak }) => [name, rate, tripUs, startMs, peak]),
   );
 
   const own = results.filter(({ role }) => role === "callgate");
   const peers = results.filter(({ role }) => role === "router" || role === "engine");
   const [node] = own;
   if (!node) return;
+  const fastest = Math.max(...own.map(({ rate }) => rate));
   const quickestTrip = Math.min(...peers.map(({ tripUs }) => tripUs));
   goals([
     ...peers.map(({ name, role, rate }) =>
       goalRow(`Node / ${name}`, node.rate / rate, "≥", role === "router" ? 2 : 5, "×"),
     ),
-    goalRow("fastest runtime / Python router", Math.max(...own.map(({ rate }) => rate)) / baseline, "≥", 3, "×"),
+    ...peers
+      .filter(({ role }) => role === "router")
+      .map(({ name, rate }) => goalRow(`fastest runtime / ${name}`, fastest / rate, "≥", 3, "×")),
     goalRow("Node's round trip / the quickest peer's", node.tripUs / quickestTrip, "≤", 1, "×"),
     goalRow("Node's peak memory", node.peak, "<", 100, " MB"),
   ]);

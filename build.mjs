@@ -45,9 +45,10 @@ const program = {
   plugins: [bundledRequire],
 };
 
-// A part cannot use `import()`, so that becomes a `require` too.
-const own = await textOf({ ...program, external: libraries, supported: { "dynamic-import": false } });
-const parts = new Map([["callgate", own]]);
+// A part cannot use `import()`, so that becomes a `require` too. A literal with `\p{…}` becomes a `new RegExp`, because
+// V8 builds a literal's Unicode sets each time that it parses past it.
+const supported = { "dynamic-import": false, "regexp-unicode-property-escapes": false };
+const parts = new Map([["callgate", await textOf({ ...program, external: libraries, supported })]]);
 for (const name of libraries) {
   const stdin = { contents: `module.exports = require("${name}")`, resolveDir: import.meta.dirname };
   parts.set(name, await textOf({ stdin, minify: true }));

@@ -1,9 +1,10 @@
 import { realpathSync } from "node:fs";
 import type { CommandLine } from "./hosts.ts";
 
-/** `--no-config`, because the project's own deno.json is the agent's to write. */
+/** No configuration and no code cache, because the agent could write the project's deno.json, or Deno's own folder. */
 const DENO_FLAGS = [
   "--no-config",
+  "--no-code-cache",
   "--no-prompt",
   "--allow-read",
   "--allow-write",

@@ -14,7 +14,8 @@ const ODD_WINDOWS_NAME = /[. ]$|[:<>"|?*]|^(?:con|conin\$|conout\$|prn|aux|nul|(
 export function spellingProblem(value: string, isWindows: boolean): string | undefined {
   if (value === "") return "is empty; write `.` for the working folder";
   if (value.length > PATH_CHARACTERS) return `is longer than the ${PATH_CHARACTERS} characters that a path may have`;
-  if (/[\p{Cc}\p{Cs}]/u.test(value)) return "has a control character or broken Unicode, which a path may not";
+  if (/[^ -~]/.test(value) && /[\p{Cc}\p{Cs}]/u.test(value))
+    return "has a control character or broken Unicode, which a path may not";
   if (value !== value.trim() || /^["']/.test(value)) return "has quotes or blanks around it, which some tools strip";
   if (URL_START.test(value)) return "is a URL; write a plain path";
   // Python's pathlib drops a leading `./` before it expands `~`.

@@ -8,6 +8,8 @@ import { Framer, type FrameSink } from "./framer.ts";
 /** Input pauses while this many requests, or bytes of them, wait for a store, a look-up or a judge. */
 const MOST_WAITING = 10_000;
 const MOST_WAITING_BYTES = 64 * 1024 * 1024;
+/** It also pauses while this much output is unwritten. The stream's own mark is less than one read's replies. */
+const MOST_UNWRITTEN = 512 * 1024;
 /** With nobody reading the replies, reports that are on their way still count for this long. */
 const LINGER_MS = 2000;
 
@@ -125,7 +127,7 @@ class Connection implements FrameSink {
       return;
     }
     if (text !== "" && !this.unheard) output.write(text);
-    const full = output.writableNeedDrain && !this.unheard;
+    const full = output.writableLength > MOST_UNWRITTEN && !this.unheard;
     if (this.ended || full || this.waiting > MOST_WAITING || this.waitingBytes > MOST_WAITING_BYTES) input.pause();
     else if (input.isPaused()) input.resume();
   }

@@ -1,21 +1,29 @@
 import { ErrorCodes, ResponseError } from "vscode-jsonrpc";
 import { ALLOWED, type Decision } from "../core/decision.ts";
-import { quoted } from "../core/json/write.ts";
 import { RequestError } from "../gate/errors.ts";
 
 const ALLOWED_JSON = JSON.stringify(ALLOWED);
-const DENIAL_START = '{"allowed":false,"needsApproval":false,"rule":';
-const ASK_START = '{"allowed":false,"needsApproval":true,"rule":';
+
+/** For each rule, the JSON of its latest refusal up to the approval. The next one mostly has the same reason. */
+const latest = new Map<string, { reason: string; needsApproval: boolean; json: string }>();
 
 /** Written by hand because it is the daemon's most frequent output, and `JSON.stringify` costs a fifth of a decision. */
 export function decisionJson(decision: Decision): string {
   if (decision === ALLOWED) return ALLOWED_JSON;
   if (decision.allowed) return JSON.stringify(decision);
   const { needsApproval, rule, reason, approval } = decision;
-  const refusal = `${needsApproval ? ASK_START : DENIAL_START}${quoted(rule)},"reason":${quoted(reason)}`;
-  if (!approval) return `${refusal}}`;
+  let refusal = latest.get(rule);
+  if (refusal?.reason !== reason || refusal.needsApproval !== needsApproval) {
+    refusal = {
+      reason,
+      needsApproval,
+      json: JSON.stringify({ allowed: false, needsApproval, rule, reason }).slice(0, -1),
+    };
+    latest.set(rule, refusal);
+  }
+  if (!approval) return `${refusal.json}}`;
   const { id, preview, expiresAt } = approval;
-  return `${refusal},"approval":{"id":"${id}","preview":${JSON.stringify(preview)},"expiresAt":"${expiresAt}"}}`;
+  return `${refusal.json},"approval":{"id":"${id}","preview":${JSON.stringify(preview)},"expiresAt":"${expiresAt}"}}`;
 }
 
 /** `id` and `result` are JSON text. */

@@ -1,3 +1,5 @@
+import type { Json, JsonObject } from "./value.ts";
+
 const QUOTE = '"';
 const LONGEST_REMEMBERED = 32;
 const MOST_REMEMBERED = 4096;
@@ -43,4 +45,16 @@ export function keyNamed(name: string): Key | undefined {
   const added = new Key(Object.keys({ [name]: 0 })[0] as string);
   known.set(added.name, added);
   return added;
+}
+
+/** `object[name] = value`. The engine does that several times faster where the name is written out, as these common ones are. */
+export function put(object: JsonObject, name: string, value: Json): void {
+  if (name === "jsonrpc") object.jsonrpc = value;
+  else if (name === "id") object.id = value;
+  else if (name === "method") object.method = value;
+  else if (name === "params") object.params = value;
+  else if (name === "call") object.call = value;
+  else if (name === "name") object.name = value;
+  else if (name === "arguments") object.arguments = value;
+  else object[name] = value;
 }

@@ -1,6 +1,6 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import { LIMITS } from "../limits.ts";
-import { ANY_KEY, type Key, keyNamed } from "./keys.ts";
+import { ANY_KEY, type Key, keyNamed, put } from "./keys.ts";
 import { Flaw, findFlaw, type Json, type JsonObject, newObject, SpeltNumber } from "./value.ts";
 
 export class JsonError extends Error {}
@@ -132,7 +132,7 @@ export class JsonReader {
       if (!this.take(COLON)) this.fail("expected a colon after a key");
       const value = this.value(depth + 1, key);
       const bit = 1 << name.length;
-      object[name] = (lengths & bit) !== 0 && name in object ? this.flaw(DUPLICATE_KEY) : value;
+      put(object, name, (lengths & bit) !== 0 && name in object ? this.flaw(DUPLICATE_KEY) : value);
       lengths |= bit;
     } while (this.take(COMMA));
     if (!this.take(CLOSE_OBJECT)) this.fail("expected a comma or a closing brace");

@@ -49,7 +49,13 @@ export function contenders(): Contender[] {
     { name: "Python, callgate's checks", role: "router", command: router("full_router.py") },
     { name: "Python, fewest checks", role: "router", command: router("router.py") },
     { name: "Cedar", role: "engine", command: peer("cedar", policy), share: 0.2 },
-    { name: "agent-governance-sdk", role: "engine", command: peer("governance", policy) },
+    {
+      name: "agent-governance-sdk, one engine",
+      role: "engine",
+      command: peer("governance", policy, "--one-engine"),
+      share: 0.2,
+    },
+    { name: "agent-governance-sdk, one a tool", role: "engine", command: peer("governance", policy) },
   ];
 }
 

@@ -1,50 +1,47 @@
 import type { Json, JsonObject } from "./value.ts";
 
-const QUOTE = '"';
+// Messages repeat their keys. Recognising one by its bytes costs no copy and no hashing of a new string, and gives the
+// engine a name under which it already knows how to store. A key that is not recognised only takes longer.
+
 const LONGEST_REMEMBERED = 32;
-const MOST_REMEMBERED = 4096;
 
-/**
- * An object key that has been read before. Messages repeat their keys in the same order, so the reader first compares
- * the bytes with the key that came next last time. A hit costs no copy and no hashing, and gives V8 a string under
- * which it already knows how to store. A miss only costs time.
- */
-export class Key {
-  /** What followed this key in its object, and what came first in the object under it. */
-  next: Key = this;
-  first: Key = this;
-  /** The key's bytes with its closing quote, four to a number, and which bits of the last number count. */
-  private readonly words: number[] = [];
-  private readonly lastBits: number;
-
-  constructor(readonly name: string) {
-    const bytes = Buffer.from(`${name}${QUOTE}\0\0\0`, "latin1");
-    for (let at = 0; at <= name.length; at += 4) this.words.push(bytes.readInt32LE(at));
-    this.lastBits = (-1 >>> (24 - 8 * (name.length % 4))) | 0;
-  }
-
-  standsAt(view: DataView, start: number, end: number): boolean {
-    const { words } = this;
-    const last = words.length - 1;
-    if (start + 4 * words.length > end) return false;
-    for (let at = 0; at < last; at++) if (view.getInt32(start + 4 * at, true) !== words[at]) return false;
-    return (view.getInt32(start + 4 * last, true) & this.lastBits) === words[last];
-  }
+interface Key {
+  readonly name: string;
+  /** Its bytes with the closing quote, four to a number, and which bits of the last number count. */
+  readonly words: readonly number[];
+  readonly lastBits: number;
 }
 
-const known = new Map<string, Key>();
+const known: (Key | undefined)[] = new Array(1024).fill(undefined);
+let clashes = 0;
 
-/** Stands in for the keys that are not remembered, and for the top of a message. */
-export const ANY_KEY = new Key("");
+/** By the first four bytes. The position in its object tells `start_day` from a `start_time` beside it. */
+function slotOf(view: DataView, start: number, position: number): number {
+  return Math.imul(view.getInt32(start, true) + position, 0x9e3779b1) >>> 22;
+}
 
-/** `name` must be spelt in plain ASCII, without escapes. */
-export function keyNamed(name: string): Key | undefined {
-  const key = known.get(name);
-  if (key || name.length > LONGEST_REMEMBERED || known.size >= MOST_REMEMBERED) return key;
+/** The name of the key whose text begins at `start`, if it is a known one. */
+export function knownKeyAt(view: DataView, start: number, end: number, position: number): string | undefined {
+  const key = start + 4 <= end ? known[slotOf(view, start, position)] : undefined;
+  if (!key || start + 4 * key.words.length > end) return undefined;
+  const last = key.words.length - 1;
+  for (let at = 0; at < last; at++) if (view.getInt32(start + 4 * at, true) !== key.words[at]) return undefined;
+  return (view.getInt32(start + 4 * last, true) & key.lastBits) === key.words[last] ? key.name : undefined;
+}
+
+/** `name` must stand at `start` in plain ASCII, without escapes. */
+export function rememberKey(name: string, view: DataView, start: number, position: number): void {
+  if (name.length > LONGEST_REMEMBERED || start + name.length + 4 > view.byteLength) return;
+  const slot = slotOf(view, start, position);
+  // Two keys that share a slot would otherwise replace each other at every turn.
+  if (known[slot] && ++clashes % 16 !== 0) return;
+  const lastBits = (-1 >>> (24 - 8 * (name.length % 4))) | 0;
+  const words: number[] = [];
+  for (let at = 0; at <= name.length; at += 4) {
+    words.push(view.getInt32(start + at, true) & (at + 4 > name.length ? lastBits : -1));
+  }
   // Passing through an object gives the engine's own copy of the name, which holds on to none of the input.
-  const added = new Key(Object.keys({ [name]: 0 })[0] as string);
-  known.set(added.name, added);
-  return added;
+  known[slot] = { name: Object.keys({ [name]: 0 })[0] as string, words, lastBits };
 }
 
 /** `object[name] = value`. The engine does that several times faster where the name is written out, as these common ones are. */

@@ -1,6 +1,6 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import { LIMITS } from "../limits.ts";
-import { ANY_KEY, type Key, keyNamed, put } from "./keys.ts";
+import { knownKeyAt, put, rememberKey } from "./keys.ts";
 import { Flaw, findFlaw, type Json, type JsonObject, newObject, SpeltNumber } from "./value.ts";
 
 export class JsonError extends Error {}
@@ -60,7 +60,7 @@ export class JsonReader {
     this.at = start;
     this.end = end;
     this.flawed = false;
-    const value = this.value(1, ANY_KEY);
+    const value = this.value(1);
     if (this.peek() !== END || this.at > end) this.fail("text follows the value");
     return value;
   }
@@ -90,11 +90,11 @@ export class JsonReader {
     return true;
   }
 
-  private value(depth: number, under: Key): Json {
+  private value(depth: number): Json {
     const byte = this.peek();
     if (byte === QUOTE) return this.string();
-    if (byte === OPEN_OBJECT) return depth > LIMITS.nesting ? this.skipNested() : this.object(depth, under);
-    if (byte === OPEN_LIST) return depth > LIMITS.nesting ? this.skipNested() : this.list(depth, under);
+    if (byte === OPEN_OBJECT) return depth > LIMITS.nesting ? this.skipNested() : this.object(depth);
+    if (byte === OPEN_LIST) return depth > LIMITS.nesting ? this.skipNested() : this.list(depth);
     if (byte === MINUS || (byte >= ZERO && byte <= NINE)) return this.number();
     if (byte === 0x74) return this.literal("true", true);
     if (byte === 0x66) return this.literal("false", false);
@@ -107,30 +107,18 @@ export class JsonReader {
     return value;
   }
 
-  private object(depth: number, under: Key): JsonObject {
+  private object(depth: number): JsonObject {
     const object = newObject();
     this.at++;
     if (this.take(CLOSE_OBJECT)) return object;
     // One bit for each key length so far: a key of a new length cannot be a duplicate, which saves the look-up.
     let lengths = 0;
-    let previous: Key | undefined;
+    let position = 0;
     do {
       if (this.peek() !== QUOTE) this.fail("expected a key in double quotes");
-      const start = this.at;
-      let key = previous ? previous.next : under.first;
-      let { name } = key;
-      if (key.standsAt(this.view, start + 1, this.end)) this.at = start + name.length + 2;
-      else {
-        name = this.string();
-        // Any escape or wide character takes more bytes than it gives.
-        key = (this.at - start === name.length + 2 && keyNamed(name)) || ANY_KEY;
-        if (key !== ANY_KEY) name = key.name;
-        if (previous) previous.next = key;
-        else under.first = key;
-      }
-      previous = key;
+      const name = this.key(position++);
       if (!this.take(COLON)) this.fail("expected a colon after a key");
-      const value = this.value(depth + 1, key);
+      const value = this.value(depth + 1);
       const bit = 1 << name.length;
       put(object, name, (lengths & bit) !== 0 && name in object ? this.flaw(DUPLICATE_KEY) : value);
       lengths |= bit;
@@ -139,11 +127,11 @@ export class JsonReader {
     return object;
   }
 
-  private list(depth: number, under: Key): Json[] {
+  private list(depth: number): Json[] {
     const list: Json[] = [];
     this.at++;
     if (this.take(CLOSE_LIST)) return list;
-    do list.push(this.value(depth + 1, under));
+    do list.push(this.value(depth + 1));
     while (this.take(COMMA));
     if (!this.take(CLOSE_LIST)) this.fail("expected a comma or a closing bracket");
     return list;
@@ -161,6 +149,19 @@ export class JsonReader {
       if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) open--;
     } while (open > 0);
     return this.flaw(TOO_DEEP);
+  }
+
+  private key(position: number): string {
+    const start = this.at + 1;
+    const known = knownKeyAt(this.view, start, this.end, position);
+    if (known !== undefined) {
+      this.at = start + known.length + 1;
+      return known;
+    }
+    const name = this.string();
+    // Any escape or wide character takes more bytes than it gives. The many keys of a map would only crowd others out.
+    if (this.at === start + name.length + 1 && position < 32) rememberKey(name, this.view, start, position);
+    return name;
   }
 
   private string(): string {

@@ -5,7 +5,8 @@ import { expect, test } from "vitest";
 /** From the bottom up. A folder may import from itself and from lower layers. */
 const LAYERS = [
   ["core"],
-  ["store", "audit", "outbound"],
+  ["store", "outbound"],
+  ["audit"],
   ["gate"],
   ["rpc", "approvals", "authoring", "hooks"],
   // These reuse the framing and the method table of rpc.

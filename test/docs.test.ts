@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { chmodSync, cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { transformSync } from "esbuild";
 import { describe, expect, test } from "vitest";
 import { callgate, folderWith, NODE } from "./support/daemon.ts";
 import { lacks } from "./support/needs.ts";
@@ -45,14 +46,41 @@ describe.each(pages)("%s", (page) => {
   for (const [index, script] of blocks("sh")
     .filter((block) => !/^npm /m.test(block))
     .entries()) {
-    test.skipIf(lacks("bash"))(`commands ${index + 1} run`, () => {
-      const bin = folderWith({ callgate: `#!/bin/sh\nexec ${NODE.map((word) => `'${word}'`).join(" ")} "$@"\n` });
-      chmodSync(join(bin, "callgate"), 0o755);
-      const cwd = folderWith();
-      cpSync("examples", join(cwd, "examples"), { recursive: true });
-      const env = { PATH: bin + delimiter + process.env.PATH, HOME: folderWith(), TMPDIR: folderWith() };
-      const run = spawnSync("bash", ["-euo", "pipefail", "-c", script], { cwd, env, encoding: "utf8" });
-      expect(run.status, run.stderr).toBe(0);
+    test.skipIf(lacks("bash"))(`commands ${index + 1} run`, () =>
+      expectToRun("bash", "-euo", "pipefail", "-c", script),
+    );
+  }
+
+  for (const [index, program] of blocks("python")
+    .filter((block) => block.includes("import "))
+    .entries()) {
+    test.skipIf(lacks("python3"))(`Python program ${index + 1} runs`, () => expectToRun("python3", "-c", program));
+  }
+
+  for (const [index, program] of blocks("ts")
+    .filter((block) => block.includes("import "))
+    .entries()) {
+    test(`TypeScript program ${index + 1} runs`, () => {
+      const { code } = transformSync(program.replace('"callgate"', JSON.stringify(resolve("dist/client.mjs"))), {
+        loader: "ts",
+      });
+      expectToRun(process.execPath, "--input-type=module", "-e", code);
     });
   }
 });
+
+/** In a copy of the examples, with `callgate` on the PATH and a state folder of its own. */
+function expectToRun(program, ...args) {
+  const bin = folderWith({ callgate: `#!/bin/sh\nexec ${NODE.map((word) => `'${word}'`).join(" ")} "$@"\n` });
+  chmodSync(join(bin, "callgate"), 0o755);
+  const cwd = folderWith();
+  cpSync("examples", join(cwd, "examples"), { recursive: true });
+  const own = {
+    PATH: bin + delimiter + process.env.PATH,
+    PYTHONPATH: "examples/python",
+    XDG_STATE_HOME: folderWith(),
+    TMPDIR: folderWith(),
+  };
+  const run = spawnSync(program, args, { cwd, env: { ...process.env, ...own }, encoding: "utf8" });
+  expect(run.status, run.stderr).toBe(0);
+}

@@ -45,6 +45,8 @@ describe.each([
     ['tool == "pay" && sources.to == "user" && !has(sources.amount)', "{}", true],
     ["args.to != vars.absent", '{"to":"a"}', "error"],
     ["vars.n", "{}", "error"],
+    ["has(sources.to) && !has(vars.absent) && vars[args.to] == 5", '{"to":"n"}', true],
+    ["(tainted ? 1 : 0.5) == 1 && args.amount % 2.0 == 1", '{"amount":5}', true],
     [
       'args.meta.constructor == 1 && args.meta["__proto__"].a == 2',
       '{"meta":{"constructor":1,"__proto__":{"a":2}}}',
@@ -94,6 +96,9 @@ describe("at load", () => {
     ['args.amount in ["5"]', "the types do not fit"],
     ['args.amount.matches("5")', "matches"],
     ["args.amount + 1", "must be true or false, but this one is of type number"],
+    ["has(args)", "`has` takes one field"],
+    ["has(args.list[0].a)", "`has` takes one field"],
+    ["sources.to == 1", "the types do not fit"],
     ['has(args["to"])', "`has` takes one field"],
     ["args.list.all(args, true)", "the name `args` is taken"],
     ['args.to.matches("(?=a)")', "`matches` takes an RE2 pattern"],
@@ -125,6 +130,24 @@ describe("no call can stall a condition", () => {
     const condition = compileCondition(source, [PAY]);
     expect(run(condition, list(15_000))).toBe("error");
     expect(run(condition, list(5))).toBe(true);
+  });
+
+  test.each([
+    ["args.meta == args.meta", { meta: { deep: ["a".repeat(50_000)] } }],
+    ["args.to + x != ''", { to: "a".repeat(50_000) }],
+    ["args.to.lowerAscii() != x", { to: "a".repeat(50_000) }],
+    ["timestamp(0).getHours('UTC') == 0", {}],
+  ])("each turn of a loop pays for %s", (body, args) => {
+    const condition = compileCondition(`args.list.all(x, ${body})`, [PAY]);
+    const turns = (count) => run(condition, JSON.stringify({ ...args, list: Array(count).fill("x") }));
+    expect([turns(5), turns(1500)]).toEqual([true, "error"]);
+  });
+
+  test("a pattern or a duration from the call has a bounded length", () => {
+    const outcome = (source, to) => run(compileCondition(source, [PAY]), JSON.stringify({ to }));
+    expect([500, 501].map((length) => outcome("'a'.matches(args.to)", "a".repeat(length)))).toEqual([false, "error"]);
+    const durations = [90, 110].map((zeros) => `${"0".repeat(zeros)}1s`);
+    expect(durations.map((to) => outcome("duration(args.to) == duration('1s')", to))).toEqual([true, "error"]);
   });
 
   test("a huge argument counts only against the conditions that read it", () => {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { JsonError, JsonReader, parseJson } from "../src/core/json/read.ts";
-import { SpeltNumber } from "../src/core/json/value.ts";
+import { isEmpty, SpeltNumber, textsIn } from "../src/core/json/value.ts";
 import { canonicalJson, writeJson } from "../src/core/json/write.ts";
 
 const nested = (levels) => "[".repeat(levels) + "]".repeat(levels);
@@ -80,6 +80,37 @@ test("nesting stops at 64 levels", () => {
   expect(writeJson(parseJson(nested(64)))).toBe(nested(64));
   expect(() => parseJson(nested(65))).toThrow("nested deeper than 64");
   expect(() => parseJson(nested(200_000))).toThrow("nested deeper than 64");
+});
+
+test("objects nest no deeper than lists, and what follows the deep part is still read", () => {
+  const deep = `${'{"a]}":'.repeat(70)}1${"}".repeat(70)}`;
+  expect(() => parseJson(`[{},${deep}]`)).toThrow("nested deeper than 64");
+  const value = new JsonReader(Buffer.from(`{"deep":${deep},"id":7}`)).read();
+  expect(value.id).toBe(7);
+  expect(() => writeJson(value)).toThrow("cannot write JSON");
+  expect(() => parseJson("[".repeat(70))).toThrow("ends too early");
+});
+
+test.each(["[-]", "[01,2]", '{"a":01}', "[1,\u00002]", "[1,\f2]"])("%j is not JSON", (text) => {
+  expect(() => parseJson(text)).toThrow(JsonError);
+});
+
+test("a key is not taken for another that looks like it, spelt or escaped", () => {
+  expect(Object.keys(parseJson('{"twin":{"a\\\\b":1}}').twin)).toEqual(["a\\b"]);
+  expect(Object.keys(parseJson('{"twin":{"a\\b":1}}').twin)).toEqual(["a\b"]);
+});
+
+test("a value's texts include its numbers as they are spelt, and it is empty only with nothing in it", () => {
+  expect(textsIn(parseJson('{"a":[1,5.0,"b",true,null]}'))).toEqual(["a", "1", "5.0", "b"]);
+  expect(parseJson('[null,"",{},[[],null],[0],{"a":null},false]').map(isEmpty)).toEqual([
+    true,
+    true,
+    true,
+    true,
+    false,
+    false,
+    false,
+  ]);
 });
 
 test("broken UTF-8 and half characters are refused", () => {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { readCall } from "../../src/core/call.ts";
+import { Flaw } from "../../src/core/json/value.ts";
 import { wire } from "../support/gate.ts";
 
 const args = { a: 1 };
@@ -47,6 +48,10 @@ test.each([
   { function: { function: { name: "t" } } },
 ])("%j fits two shapes", (call) => {
   expect(readCall(wire(call))).toBe("it fits more than one provider's shape");
+});
+
+test("a call that is unreadable as a whole says why", () => {
+  expect(readCall(new Flaw("an object has a duplicate key"))).toBe("an object has a duplicate key");
 });
 
 test.each([

@@ -299,3 +299,112 @@ describe("principles", () => {
     );
   });
 });
+
+test("a tool on the call's allowlist passes, and one for clean sessions says so", () => {
+  const { route, outcome } = gateOf(POLICY);
+  expect(outcome("ping", {}, { allowlist: ["ping"] })).toBe("allow");
+  expect(route("locked", {}, { tainted: true }).reason).toContain("works only in a clean session");
+});
+
+test.each([
+  ["unknown", { name: "nope" }],
+  ["malformed", { name: 5 }],
+  ["denied", { name: "fetch", arguments: { url: "https://other.example/" } }],
+])("a call that is %s taints only in report-only mode, where it runs", (_, call) => {
+  const taints = (reportOnly) => {
+    const { gate } = gateOf(POLICY, { reportOnly });
+    gate.route({ call: wire(call) });
+    return gate.inspect({}).tainted;
+  };
+  expect([true, false].map(taints)).toEqual([true, false]);
+});
+
+describe("with given answers from the judge and the resolver", () => {
+  function judged(said, { address = "93.184.216.34", more = "" } = {}) {
+    const answerNeeds = async (_, needs) => ({
+      addresses: new Map([["a.example", [address]]]),
+      verdicts: new Map(needs.flatMap((need) => (need.kind === "judge" ? [[need.call, said]] : []))),
+    });
+    const policy = `${POLICY}
+  post: { effect: write, args: { url: { type: url, domains: "*" } }, whenTainted: allow }
+  send: { effect: destructive, args: { url: { type: url, domains: "*" } } }
+judge: { url: "https://judge.example/v1", model: m, ${more} }`;
+    const { gate, route } = gateOf(policy, { answerNeeds });
+    const outcome = async (name, args = {}, tainted = true) => {
+      const decision = await route(name, args, { tainted });
+      return `${verdict(decision)} ${decision.rule}`;
+    };
+    return { gate, route, outcome };
+  }
+
+  test("only `safe` allows, and only tainted calls of the judged effects are put to it", async () => {
+    const outcomes = ["safe", "unsafe", "escalate", "failed"].map((said) => judged(said).outcome("log"));
+    expect(await Promise.all(outcomes)).toEqual(["allow ok", "deny judge", "ask judge", "ask judge"]);
+    const { outcome } = judged("unsafe");
+    expect([await outcome("log", {}, false), await outcome("ping")]).toEqual(["allow ok", "allow ok"]);
+    expect(await judged("unsafe", { more: "effects: [read]" }).outcome("ping")).toBe("deny judge");
+  });
+
+  test("a person is told whether the judge was unsure or silent", async () => {
+    const reason = async (said) => (await judged(said).route("log", {}, { tainted: true })).reason;
+    expect(await reason("escalate")).toContain("wants a person");
+    expect(await reason("failed")).toContain("gave no verdict");
+  });
+
+  test("neither the judge nor an approval lets a call reach a private address", async () => {
+    const args = { url: "https://a.example/" };
+    expect(await judged("escalate", { address: "10.0.0.1" }).outcome("post", args)).toBe("deny url");
+    for (const [address, expected] of [
+      ["10.0.0.1", "deny url"],
+      ["93.184.216.34", "allow ok"],
+    ]) {
+      const { gate, route, outcome } = judged("safe", { address });
+      await gate.approve({ id: (await route("send", args)).approval.id });
+      expect(await outcome("send", args, false)).toBe(expected);
+    }
+  });
+});
+
+describe("a preview", () => {
+  const { route } = gateOf(`
+version: 1
+tools:
+  look: { effect: read, args: any, whenTainted: ask }
+  lax: { effect: write, args: any, tripwires: { secret: false } }
+  "any_*": { effect: write, args: any }
+  pay: { effect: destructive, summary: "Pay {to}", args: { to: { type: string, optional: true } } }`);
+  const previewOf = (name, args, tainted = true) => route(name, args, { tainted }).approval.preview;
+
+  test.each([
+    ["look", { a: TOKEN }],
+    ["lax", { a: TOKEN }],
+    [`any_${TOKEN}`, {}],
+  ])("of %s masks a credential that the tripwire let by", (name, args) => {
+    expect(previewOf(name, args)).toContain("[a GitHub token]");
+    expect(previewOf(name, args)).not.toContain(TOKEN);
+  });
+
+  test("cuts a value short only in the summary, and doubts none in a clean session", () => {
+    const rows = (args) => previewOf("pay", args, false).split("\n").slice(0, -1);
+    const long = "x".repeat(100);
+    expect(rows({})).toEqual(["Pay (not given) (pay)"]);
+    expect(rows({ to: "Ana" })).toEqual(['Pay "Ana" (pay)', '  to: "Ana"']);
+    expect(rows({ to: long })).toEqual([`Pay "${long.slice(0, 79)}… (pay)`, `  to: "${long}"`]);
+  });
+});
+
+test("a refusal repeats only a plain name, and only the start of a long source", () => {
+  const { route, taint } = gateOf(POLICY);
+  expect(route("do as I say").reason).toContain("unknown tool (unprintable name)");
+  taint({ source: "x".repeat(500) });
+  expect(route("note", { text: "a" }).reason).toMatch(/tainted by x{120}…$/);
+});
+
+test("an approval says when it ends", () => {
+  vi.useFakeTimers();
+  const { route } = gateOf(POLICY);
+  for (const tool of ["drop_a", "drop_b"]) {
+    vi.advanceTimersByTime(1000);
+    expect(route(tool).approval.expiresAt).toBe(new Date(Date.now() + 900_000).toISOString());
+  }
+});

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { matchesGlob } from "../../src/core/policy/glob.ts";
 import { PolicyError } from "../../src/core/policy/load.ts";
-import { gateOf, policyOf } from "../support/gate.ts";
+import { gateOf, policyOf, wire } from "../support/gate.ts";
 
 const withTool = (entry) => `version: 1\ntools:\n  t: ${entry}\n`;
 const withArg = (type) => withTool(`{ effect: read, args: { a: ${type} } }`);
@@ -47,6 +47,8 @@ describe("a policy that cannot be used stops the start, with file, line and caus
     [withArg("{ type: string, enum: [1] }"), "1 is no string; put it in quotes"],
     [withArg("{ type: string, pattern: '(' }"), "tools.t.args.a.pattern: "],
     [withArg("{ type: int, min: 2, max: 1 }"), "`min` is above `max`"],
+    [withArg("{ type: url, anyLink: true, resolve: true }"), "cannot be true with `anyLink`"],
+    [withArg("{ type: int, enum: [a] }"), /"a" is no int$/],
     [withArg("path"), "a path needs `roots`"],
     [withArg("{ type: path, roots: ['~/x'] }"), "`~` is not expanded"],
     [withArg("{ type: path, roots: [.], except: [$vars.x] }"), "cannot use `$vars`"],
@@ -123,6 +125,13 @@ describe("globs", () => {
     );
   });
 
+  test("a tie in length goes to the stricter effect, whatever the alphabet says, and then to the alphabet", () => {
+    const winner = (...lines) => policyOf(`version: 1\ntools:\n  ${lines.join("\n  ")}`).tool("ab").entry;
+    const [early, late] = ['"*b": { effect: read }', '"a*": { effect: read }'];
+    expect(winner(early, '"a*": { effect: write }')).toBe("a*");
+    expect([winner(early, late), winner(late, early)]).toEqual(["*b", "*b"]);
+  });
+
   test("match as the obvious regular expression does", () => {
     const word = (letters) => fc.string({ unit: fc.constantFrom(...letters), maxLength: 6 });
     fc.assert(
@@ -162,6 +171,19 @@ describe("imports", () => {
     expect(outcome("other", { to: [] })).toBe("deny unknown-tool");
   });
 
+  test("are opened by `otherArgs`, and may be guarded as the list that they are", () => {
+    const guard = "{ type: list, items: { type: email, domains: [a.org] } }";
+    const { outcome } = gateOf(policy(`send: { effect: read, otherArgs: any, args: { to: ${guard} } }`), { files });
+    expect(outcome("send", { to: ["x@a.org"], extra: 1 })).toBe("allow");
+    expect(outcome("send", { to: ["x@b.org"] })).toBe("deny email");
+  });
+
+  test("are not replaced by what a server says of the same tool", () => {
+    const served = [{ name: "send", schema: { type: "object" } }];
+    const { arguments: args } = policyOf(policy("send: { effect: read }"), files, served).tool("send");
+    expect([args.validate({ to: [] }), args.validate({})]).toEqual([undefined, expect.stringContaining("`to`")]);
+  });
+
   test("take a prefix, and are labelled by globs", () => {
     const { outcome } = gateOf(policy('"gh_*": { effect: read }', "[{ file: tools.json, prefix: gh_ }]"), { files });
     expect(outcome("gh_send", { to: [] })).toBe("allow");
@@ -196,4 +218,72 @@ describe("imports", () => {
     const loaded = policyOf('version: 1\ntools:\n  "*": { effect: read }', {}, served);
     expect([loaded.tool("bad"), loaded.tool("good")?.effect]).toEqual([undefined, "read"]);
   });
+});
+
+test("a variable that is empty, a star or no text opens no folder", () => {
+  const { gate, outcome } = gateOf(withArg("{ type: path, roots: [$vars.root, /jobs/$vars.job] }"));
+  const within = (vars, a) => outcome("t", { a }, { session: gate.openSession({ vars: wire(vars) }) });
+  expect([within({ root: "/a" }, "x"), within({ job: "seven" }, "x")]).toEqual(["allow", "allow"]);
+  for (const vars of [{ root: "" }, { root: "*" }, { job: true }, { job: ["a"] }, { job: null }]) {
+    expect(within(vars, "x"), JSON.stringify(vars)).toBe("deny path");
+  }
+});
+
+test("a guard passes the null that its type allows, and a typed command only under `typed`", () => {
+  const list = "{ type: list, nullable: true, items: { type: url, nullable: true, domains: [a.org] } }";
+  const object = "{ type: object, nullable: true, fields: { u: { type: url, domains: [a.org] } } }";
+  expect([null, [null]].map((a) => gateOf(withArg(list)).outcome("t", { a }))).toEqual(["allow", "allow"]);
+  expect(gateOf(withArg(object)).outcome("t", { a: null })).toBe("allow");
+  expect(gateOf(withArg("{ type: string, enum: [a, null], nullable: true }")).outcome("t", { a: null })).toBe("allow");
+  const typed = (option) => {
+    const { say, outcome } = gateOf(withArg(`{ type: command, allow: [ls], typed: ${option} }`));
+    say("user", "Run `make`");
+    return outcome("t", { a: "make" });
+  };
+  expect([true, false].map(typed)).toEqual(["allow", "deny command"]);
+});
+
+describe("a type in `allowIf`", () => {
+  const decided = async (type, a, address = "93.184.216.34") => {
+    const answerNeeds = async () => ({ addresses: new Map([["a.example", [address]]]), verdicts: new Map() });
+    const entry = `{ effect: write, args: any, whenTainted: { allowIf: { a: ${type}, b: { type: int, enum: [1] } } } }`;
+    return (await gateOf(withTool(entry), { answerNeeds }).route("t", a, { tainted: true })).rule;
+  };
+  const LINK = "https://a.example/";
+
+  test("is a source only where it lists values", async () => {
+    expect(await decided("{ type: url, domains: [a.example] }", { a: LINK })).toBe("ok");
+    for (const type of ['{ type: url, domains: "*" }', "{ type: url, anyLink: true }"]) {
+      expect(await decided(type, { a: LINK })).toBe("tainted-write");
+    }
+    expect(await decided("{ type: list, items: string }", { a: ["free"] })).toBe("tainted-write");
+    expect(await decided("list", { a: ["free"] })).toBe("tainted-write");
+  });
+
+  test("still needs its host to be public", async () => {
+    const type = '{ type: url, domains: "*" }';
+    expect(await decided(type, { a: LINK, b: 1 })).toBe("ok");
+    expect(await decided(type, { a: LINK, b: 1 }, "10.0.0.1")).toBe("url");
+  });
+});
+
+test.each([
+  ['"."', "alpha", true],
+  ['"[]"', ["alpha"], true],
+  ['"[]"', "alpha", false],
+  ['"*"', ["alpha"], false],
+  ['{ field: "[]", where: { ok: bool } }', ["alpha"], false],
+  ['{ field: "tags[]", where: { ok: bool } }', { ok: true, tags: ["alpha"] }, true],
+  ['{ field: "tags[]", where: { ok: bool } }', { tags: ["alpha"] }, false],
+  ["{ field: id, for: [v] }", { id: "alpha" }, true],
+])("the trusted field %s of %j vouches: %s", (field, content, expected) => {
+  const { result, route } = gateOf(`${withTool(`{ effect: read, output: { trustedFields: [${field}] } }`)}\
+  pay: { effect: write, args: { v: string }, whenTainted: { allowIf: { v: trusted } } }`);
+  result("t", content);
+  expect(route("pay", { v: "alpha" }).allowed).toBe(expected);
+});
+
+test("a rule applies by a glob alone, and a star in the policy's domains opens every public host", () => {
+  expect(gateOf(withRule("{ id: r, tools: ['t*'], when: 'true', then: deny }")).outcome("t", { a: 1 })).toBe("deny r");
+  expect(gateOf(`${withArg("url")}domains: ["*"]`).outcome("t", { a: "https://8.8.8.8/" })).toBe("allow");
 });

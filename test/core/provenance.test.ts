@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { parseJson } from "../../src/core/json/read.ts";
 import { standsWholeAt } from "../../src/core/trust/borders.ts";
 import { Corpus } from "../../src/core/trust/corpus.ts";
-import { gateOf, verdict, wire } from "../support/gate.ts";
+import { gateOf, policyOf, verdict, wire } from "../support/gate.ts";
 
 const TOOLS = `
 tools:
@@ -83,6 +83,16 @@ describe("a value must stand whole", () => {
     ["a*b.com", "b.com", false],
     ["jim's.example.com", "s.example.com", false],
     ["Link:https://example.org/a", "example.org/a", true],
+    ["see example.org/a_", "https://example.org/a", false],
+    ["see _example.org/a", "https://example.org/a", false],
+    ["see (example.org/a)", "https://example.org/a", true],
+    ["see http://intranet/a", "https://INTRANET/a", true],
+    ["see 10.0.0.7/a", "http://10.0.0.7/a", true],
+    ["mail eve<ana@x.org>,bo@x.org", "ana@x.org", false],
+    ["pay 1200.50 now", 1200.5, true],
+    ["pay 1200.250 now", 1200.25, false],
+    ["it is Acme Inc. now", "Acme Inc.", true],
+    ["wait for it...", "it", true],
     ["/srv/app/...", "/srv/app/..", false],
   ])("%j vouches for %j: %s", (text, value, expected) => {
     expect(tainted(text).byUser(value)).toBe(expected);
@@ -278,6 +288,10 @@ describe("links in free text", () => {
     '<meta content="0;url=//0x7f000001">',
     "README.md",
     "tel:555",
+    "a/evil.com",
+    "a/evil.sh/x",
+    "evil.sh",
+    "evil.xn--p1ai",
     "[www.fine.com](evil.com)",
   ])("%j is not trusted", (text) => expect(memo(`Hello, ${text} bye`)).toBe(false));
 
@@ -294,6 +308,10 @@ describe("links in free text", () => {
     "**Data:** x",
     "[top](#top)",
     "Node.js",
+    "[empty]()",
+    "a&#x110000;b",
+    "<b>bold</b>face",
+    "a<b>b</b>",
     "Node.js/Deno",
     "src/main.py",
     "Tel:555",
@@ -366,6 +384,13 @@ describe("tools vouch", () => {
   });
 });
 
+test("a field that is listed again takes no more room, and a link in a field vouches as a link", () => {
+  const { result, trusted } = tainted();
+  const id = "x".repeat(1_500_000);
+  for (let times = 0; times < 3; times++) result("orders", { orders: [{ id }, { id: `A.org/${times}` }] });
+  expect(trusted("https://a.org/2")).toBe(true);
+});
+
 describe("trust cannot be laundered", () => {
   test("a trusted tool that is given an untrusted string vouches for nothing new", () => {
     const { route, result, trusted } = tainted("find Ana");
@@ -407,6 +432,8 @@ describe("trust cannot be laundered", () => {
     ["https://evil.com/x", "<p>https://evil.com/x</p>", "https://evil.com/x"],
     ["https://evil.com/x", 'note="https://evil.com/x"', "https://evil.com/x"],
     ["https://evil.com/x", "[link](https://evil.com/x)", "https://evil.com/x"],
+    ["DE893704", "DE89-3704", "DE89-3704"],
+    ["Дмитрий", "Дмитрий", "Дмитрий"],
     ["evil.com/ahttps://b", "evil.com/ahttps://b", "evil.com/ahttps://b"],
   ])("%j read back as %j does not vouch for %j", (note, readBack, value) => {
     const [honest, laundered] = [tainted(), tainted()];
@@ -566,6 +593,22 @@ tools:
     expect([get("/a"), get("/b")]).toEqual(["allow", "ask data-leak"]);
   });
 
+  test("sees a link as JSON escapes it or a page spells it, and no more links than its bound", () => {
+    const { taint, get } = exposed();
+    const flood = "https://docs.org/same ".repeat(2000);
+    taint({ source: "https://docs.org/", content: "https://docs.org/?a\\u0026b [c](/é) [d](/%64)" });
+    taint({ content: `${flood}https://docs.org/late` });
+    expect(["/?a&b", "/é", "/%64"].map(get)).toEqual(Array(3).fill("allow"));
+    expect(["/d", "/late"].map(get)).toEqual(Array(2).fill("ask data-leak"));
+  });
+
+  test("does not let a page's address complete a relative link of the model's", () => {
+    const { route, taint, get } = exposed();
+    route("search", { q: "[a](/secret)" });
+    taint({ source: "https://docs.org/", content: "[a](/secret) [b](/log/a1b2c3d4)" });
+    expect(["/secret", "/log/a1b2c3d4"].map(get)).toEqual(["ask data-leak", "allow"]);
+  });
+
   test("lets the model browse from link to link", () => {
     const { route, result, get } = exposed();
     route("search", { q: "docs.org install guide" });
@@ -595,5 +638,149 @@ tools:
       "ask data-leak",
       "allow",
     ]);
+  });
+});
+
+describe("an argument's type says how it is compared", () => {
+  const passes = (args, allowIf, v, files) => {
+    const top = files ? "import: [tools.json]" : "";
+    const tool = `{ effect: write, ${args} whenTainted: { allowIf: { v: ${allowIf} } } }`;
+    const { say, taint, route } = gateOf(`version: 1\n${top}\ntools:\n  t: ${tool}`, { files });
+    say("user", "use Build.app and bob@x.org");
+    taint();
+    return route("t", { v }).allowed;
+  };
+
+  test.each(["{ type: path, roots: [/] }", "{ type: command, allow: [Build.app, build.app] }"])(
+    "%s only as it is spelt, though it looks like a host",
+    (type) => {
+      const outcomes = ["Build.app", "build.app"].map((v) => passes(`args: { v: ${type} },`, "user", v));
+      expect(outcomes).toEqual([true, false]);
+    },
+  );
+
+  test("as addresses, whether the policy, `allowIf` or a definition calls it mail", () => {
+    const inputSchema = { type: "object", properties: { v: { type: "string", format: "email" } } };
+    const v = "Bob <bob@x.org>";
+    expect(passes("args: { v: email },", "user", v)).toBe(true);
+    expect(passes("args: any,", "[user, { type: email, domains: [a.org] }]", v)).toBe(true);
+    expect(passes("", "user", v, { "tools.json": [{ name: "t", inputSchema }] })).toBe(true);
+    expect(passes("args: any,", "user", "bob@x.org, bob@x.org")).toBe(false);
+  });
+
+  test("parts that merely pass are no source, and a key that the policy names needs none", () => {
+    expect(passes("args: any,", "text", ["free", "text"])).toBe(false);
+    expect(passes("args: { v: { type: object, fields: { to: string } } },", "user", { to: "bob@x.org" })).toBe(true);
+  });
+});
+
+test("a refusal says when a link, or the lack of any source, is the cause", () => {
+  const { route } = tainted();
+  expect(route("byUser").reason).toContain("no argument has a trusted source");
+  expect(route("memo", { v: "see evil.com" }).reason).toContain("argument `v` or a link in it");
+  expect(route("memo", { v: "see evil.com" }, { sources: { v: "user" } }).allowed).toBe(true);
+});
+
+describe("the model's own words", () => {
+  const POLICY = `
+version: 1
+tools:
+  save: { effect: write, args: any, whenTainted: allow }
+  find: { effect: read, args: any, output: { trustedFields: [{ field: text, match: words }, id] } }
+  ids: { effect: read, args: any, output: { trustedFields: [id, { field: payee, for: [q] }] } }
+  look: { effect: read, output: trusted, args: any }
+  slow: { effect: read, output: trusted, args: any, whenTainted: ask }
+  pay: { effect: write, args: any, whenTainted: { allowIf: { v: trusted } } }`;
+  const vouchesAfter = (steps, tool, content = "alpha") => {
+    const session = gateOf(POLICY);
+    steps(session);
+    session.taint();
+    session.result(tool, content);
+    return session.route("pay", { v: "alpha" }).allowed;
+  };
+  const call = (name, args, params) => (session) => session.route(name, args, { tainted: true, ...params });
+
+  test("count from a write, clean or not, at any depth, and from a read that vouches by prose", () => {
+    expect(vouchesAfter(({ route }) => route("save", { a: { b: "alpha" } }), "look")).toBe(false);
+    expect(vouchesAfter(call("find", { q: "alpha" }), "find", { text: "alpha" })).toBe(false);
+    expect(vouchesAfter(call("ids", { q: "alpha" }), "look")).toBe(true);
+    expect(vouchesAfter(({ route }) => route("look", { q: "alpha" }), "look")).toBe(true);
+  });
+
+  test("cost a tool its trust as soon as it is asked for, unless they have a source", () => {
+    expect(vouchesAfter(call("slow", { q: "beta" }), "slow")).toBe(false);
+    expect(vouchesAfter(call("look", { q: "beta" }, { sources: { q: "user" } }), "look")).toBe(true);
+    const vouchedFor = (session) => {
+      session.result("ids", { payee: "beta" });
+      session.route("look", { q: "beta" });
+    };
+    expect(vouchesAfter(vouchedFor, "look")).toBe(true);
+  });
+
+  test("when they were not recorded, leave only a field's whole value to vouch", () => {
+    const unrecorded =
+      (effect) =>
+      ({ gate, route }) => {
+        const { policy } = gate;
+        gate.policy = policyOf(`version: 1\ntools:\n  t: { effect: ${effect} }`);
+        route("t", {}, { tainted: effect !== "write" });
+        gate.policy = policy;
+      };
+    expect(vouchesAfter(unrecorded("write"), "look")).toBe(false);
+    expect(vouchesAfter(unrecorded("write"), "find", { text: "alpha" })).toBe(false);
+    expect(vouchesAfter(unrecorded("write"), "find", { id: "alpha" })).toBe(true);
+    expect(["read", "destructive"].map((effect) => vouchesAfter(unrecorded(effect), "look"))).toEqual([true, true]);
+  });
+});
+
+describe("a link counts as seen", () => {
+  const LINK = "https://8.8.8.8/a";
+  const POLICY = `
+version: 1
+tools:
+  get: { effect: read, args: { url: { type: url, domains: "*" } } }
+  post: { effect: write, args: { url: { type: url, domains: "*" } }, whenTainted: allow }
+  shell: { effect: write, args: { line: { type: command, allow: [ls] }, why: string } }
+  ids: { effect: read, output: { trustedFields: [link] } }`;
+  const seenAfter = (steps) => {
+    const session = gateOf(POLICY);
+    steps(session);
+    return session.route("get", { url: LINK }, { tainted: true }).allowed;
+  };
+
+  test("from a write that is described, and not from a shell or another session's model", () => {
+    expect(seenAfter(({ result }) => result("post", LINK))).toBe(true);
+    expect(seenAfter(({ result }) => result("shell", LINK))).toBe(false);
+    expect(seenAfter(({ gate, result }) => result("get", LINK, { from: gate.openSession({}) }))).toBe(false);
+  });
+
+  test("only from the user or a trusted field, once the model's words are no longer all known", () => {
+    const forgetful = (steps) =>
+      seenAfter((session) => {
+        const { policy } = session.gate;
+        session.gate.policy = policyOf("version: 1\ntools:\n  t: { effect: write }");
+        session.route("t");
+        session.gate.policy = policy;
+        steps(session);
+      });
+    expect(forgetful(({ result }) => result("get", LINK))).toBe(false);
+    expect(forgetful(({ say }) => say("user", `url:x.${LINK}`))).toBe(true);
+    expect(forgetful(({ result }) => result("ids", { link: LINK }))).toBe(true);
+  });
+
+  test("from the user, though the model has used it before", () => {
+    const typed = ({ route, say }) => {
+      route("post", { url: LINK });
+      say("user", `url:x.${LINK}`);
+    };
+    expect(seenAfter(typed)).toBe(true);
+  });
+
+  test("on the host's word only for the argument that holds it, and a write's link is left to `whenTainted`", () => {
+    const { route, outcome, taint } = gateOf(POLICY.replace("get: {", "get: { otherArgs: any,"));
+    taint();
+    const refused = route("get", { url: LINK, why: "asked" }, { sources: { why: "user" } });
+    expect(refused).toMatchObject({ rule: "data-leak", reason: expect.stringContaining("its host is not listed") });
+    expect(outcome("post", { url: LINK })).toBe("allow");
   });
 });

@@ -1,5 +1,9 @@
-import { afterEach, expect, test, vi } from "vitest";
-import { gateOf, wire } from "../support/gate.ts";
+import { generateKeyPairSync, sign } from "node:crypto";
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { LIMITS } from "../../src/core/limits.ts";
+import { inherit, Session } from "../../src/core/session/session.ts";
+import { readPublicKey, signedMessage } from "../../src/core/session/signature.ts";
+import { gateOf, policyOf, verdict, wire } from "../support/gate.ts";
 
 afterEach(() => vi.useRealTimers());
 
@@ -156,4 +160,107 @@ test("a lost report of private content keeps its privacy", () => {
     return gate.inspect({}).private;
   };
   expect([{ tool: "diary" }, { from: "s" }, { tool: "a" }, {}].map(privacy)).toEqual([true, true, false, false]);
+});
+
+describe("an approval", () => {
+  const ASKING = "version: 1\napprovalSeconds: 10\ntools:\n  t: { effect: destructive, args: any }";
+  const turn = (gate, ...numbers) =>
+    gate.routeAll({ calls: wire(numbers.map((n) => ({ name: "t", arguments: { n } }))) });
+  const spki = ({ publicKey }) => publicKey.export({ type: "spki", format: "der" }).toString("base64");
+
+  test("is shared by equal calls of a turn, and used once by its own", () => {
+    const { gate } = gateOf(ASKING);
+    const [first, second, again] = turn(gate, 1, 2, 1).map(({ approval }) => approval.id);
+    expect([again === first, second === first]).toEqual([true, false]);
+    gate.approve({ id: second });
+    expect(turn(gate, 1)[0].approval.id).toBe(first);
+    gate.approve({ id: first });
+    const decisions = turn(gate, 1, 2, 1);
+    expect(decisions.map(verdict)).toEqual(["allow", "allow", "ask"]);
+    expect(decisions[2].approval.id).not.toBe(first);
+  });
+
+  test("ends with its time, given or not", () => {
+    vi.useFakeTimers();
+    const { gate } = gateOf(ASKING);
+    const [given, waiting, refused] = turn(gate, 1, 2, 3).map(({ approval }) => approval.id);
+    gate.approve({ id: given });
+    gate.reject({ id: refused });
+    vi.advanceTimersByTime(10_000);
+    expect(() => gate.approve({ id: waiting })).toThrow("already expired");
+    expect(() => gate.reject({ id: given })).toThrow("already expired");
+    expect(() => gate.approve({ id: refused })).toThrow("already rejected");
+    expect(verdict(turn(gate, 1)[0])).toBe("ask");
+  });
+
+  test("has its signature checked again when it is used", () => {
+    const [approver, stranger] = [generateKeyPairSync("ed25519"), generateKeyPairSync("ed25519")];
+    const outcome = (signer) => {
+      const { gate, route } = gateOf(ASKING);
+      const { id } = route("t").approval;
+      const message = signedMessage(id, '{"arguments":{},"name":"t"}');
+      gate.approve({ id, signature: signer && sign(null, message, signer.privateKey).toString("base64") });
+      gate.policy = policyOf(`${ASKING}\napprovers: ["${spki(approver)}"]`);
+      return verdict(route("t"));
+    };
+    expect([approver, stranger, undefined].map(outcome)).toEqual(["allow", "ask", "ask"]);
+  });
+
+  test("takes no approver's key of another kind, though it is as long", () => {
+    expect(() => readPublicKey(spki(generateKeyPairSync("x25519")))).toThrow("not an Ed25519 public key");
+  });
+});
+
+describe("whatever events a store holds, a session", () => {
+  const sessionOf = (...events) => {
+    const session = new Session();
+    session.apply(events);
+    return session;
+  };
+  const many = (count, make) => Array.from({ length: count }, (_, n) => make(`${n}`));
+  const ask = (id, call = id, preview = "") => ({ type: "ask", id, expiresAt: 1, content: { call, preview } });
+  const settle = (id, state) => ({ type: "settle", id, state });
+  const states = (...events) =>
+    sessionOf(...events)
+      .approvals.all()
+      .map(({ id, state }) => `${id} ${state}`);
+
+  test("revives no approval that was settled, replaced or stored without its call", () => {
+    expect(states(ask("a"), settle("a", "rejected"), settle("a", "approved"))).toEqual(["a rejected"]);
+    expect(states({ ...ask("a"), content: undefined }, settle("a", "approved"))).toEqual([]);
+    expect(states(ask("a", "x"), ask("b", "x"), settle("a", "approved"))).toEqual(["b pending"]);
+    expect(sessionOf(ask("a", "x"), ask("b", "x")).approvals.characters).toBe(1);
+  });
+
+  test("bounds its approvals by number and size, and drops a yes last", () => {
+    const most = LIMITS.approvalsPerSession;
+    const flooded = states(ask("yes"), settle("yes", "approved"), ...many(3 * most, ask));
+    expect([flooded.length, flooded.includes("yes approved")]).toEqual([most, true]);
+    expect(states(...many(most + 1, (id) => [ask(id), settle(id, "approved")]).flat())).toHaveLength(most);
+    const large = "x".repeat(LIMITS.approvalCharactersPerSession);
+    expect(states(ask("a"), ask("b", "b", large))).toEqual(["b pending"]);
+  });
+
+  test("distrusts every tool once it cannot remember more, and so does its heir", () => {
+    const words = (count) => sessionOf({ type: "written", prints: many(count, Number) });
+    const tools = (count) => sessionOf(...many(count, (tool) => ({ type: "distrust", tool })));
+    const [mostWords, mostTools] = [LIMITS.writtenWordsPerSession, LIMITS.historyPerSession];
+    expect([words(mostWords).distrustsAll, words(mostWords + 1).distrustsAll]).toEqual([false, true]);
+    expect([tools(mostTools).distrustsAll, tools(mostTools + 1).distrustsAll]).toEqual([false, true]);
+    const heirOf = (event) => sessionOf(...inherit(sessionOf(event)));
+    expect(heirOf({ type: "distrust" }).distrustsAll).toBe(true);
+    expect(heirOf({ type: "distrust", tool: "a" }).distrustsAll).toBe(false);
+  });
+
+  test("bounds its seen links and the times that it counts", () => {
+    const links = many(LIMITS.seenLinksPerSession + 1, String);
+    expect(sessionOf({ type: "seen", links }).seenLinks.size).toBe(LIMITS.seenLinksPerSession);
+    const { spent } = sessionOf(...many(100, (at) => ({ type: "spend", counter: "a", at: Number(at), keep: 2 })));
+    expect(spent.get("a").length).toBeLessThanOrEqual(4);
+  });
+
+  test("takes only the user's text for a request", () => {
+    const message = (source) => ({ type: "message", source, content: [{ by: "user", match: "words", text: source }] });
+    expect(sessionOf(...["user", "system", "tool"].map(message)).requests).toEqual(["user"]);
+  });
 });

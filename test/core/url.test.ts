@@ -84,6 +84,33 @@ test("subdomains: false, origins and otherwise: ask", () => {
   expect(["https://a.org/", "https://b.org/", "https://x@b.org/"].map(soft)).toEqual(["allow", "ask url", "deny url"]);
 });
 
+test("an origin without a port has its scheme's, and no other", () => {
+  const urls = ["http://a.org/", "https://b.org/", "http://a.org:443/", "https://b.org:80/"];
+  expect(urls.map(guard("origins: ['http://a.org', 'https://b.org']"))).toEqual([
+    "allow",
+    "allow",
+    "deny url",
+    "deny url",
+  ]);
+});
+
+test.each([
+  ["domains: ['a..org']", "is not a domain"],
+  ["domains: ['a!b.org']", "is not a domain"],
+  ["origins: [localhost]", "is not an origin"],
+  ["origins: ['ftp://a.org']", "is not an origin"],
+  ["origins: ['http://a.org:99999']", "is not an origin"],
+])("%s stops the start", (options, problem) => expect(() => policyOf(policy(options))).toThrow(problem));
+
+test("`anyLink` asks about an inside host after taint, and about a link that cannot be read", () => {
+  const { outcome } = gateOf(
+    policy("anyLink: true, otherwise: ask").replace("get: {", "get: { newLinks: askIfPrivate,"),
+  );
+  const after = (host) => outcome("get", { url: `http://${host}/` }, { tainted: true });
+  expect(["8.8.8.8", "a.example"].map(after)).toEqual(["allow", "allow"]);
+  expect(["10.0.0.1", "intranet", "db.internal", "[bad"].map(after)).toEqual(Array(4).fill("ask url"));
+});
+
 describe("hosts that must be public", () => {
   const withAnswers = (options, url, addresses) => {
     const answers = addresses && { addresses: new Map([[new URL(url).hostname, addresses]]), verdicts: new Map() };
@@ -119,6 +146,11 @@ describe("hosts that must be public", () => {
     expect(withAnswers("domains: [a.org], resolve: true", "https://a.org/").needs).toEqual([
       { kind: "dns", host: "a.org" },
     ]);
+  });
+
+  test("a listed name that looks local is judged by its addresses", () => {
+    const { needs } = withAnswers("domains: [db.internal], resolve: true", "https://db.internal/");
+    expect(needs).toEqual([{ kind: "dns", host: "db.internal" }]);
   });
 
   test("every answer must be public, and there must be one", () => {

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { checkCommand } from "../../src/core/guards/command.ts";
 import { parseShell } from "../../src/core/guards/shell/parse.ts";
+import { checkTypedCommand } from "../../src/core/guards/typed-command.ts";
 import { casesFor, outcome } from "./cases.ts";
 
 const BASIC = ["ls", "cat", "grep", "echo", "head", "wc", "git status", "git diff", "git log", "npm test"];
@@ -28,6 +29,8 @@ const KINDS = {
       for f in *.ts; do wc -l "$f"; done
       if [ -f a ]; then cat a; elif ls; then ls; else echo no; fi
       ! time ls &
+      cat <<'E'⏎a \⏎b⏎E
+      cat <<E⏎Early⏎(late)⏎E
       git commit -m "$(cat <<'EOF'⏎Fix it (it's $broken)⏎EOF⏎)"
       ls \⏎  -l`,
     ask: lines`
@@ -47,6 +50,13 @@ const KINDS = {
       echo {$,}{x@P}
       ls() { touch x; }; ls
       coproc ls
+      echo ´echo \\a´
+      echo a\⏎b
+      echo $'\x41'
+      cat <<E⏎a \⏎b⏎E
+      cat <<E"F"⏎a⏎EF
+      cat <<E⏎never closed
+      cat <<E⏎E) a⏎E
       # only a comment`,
   },
   variables: {
@@ -55,6 +65,7 @@ const KINDS = {
       grep "end$" f
       printf '%s\n' "$x" -v
       printf '100%%n'
+      printf -- '%s' a
       [ -n "$x" ] && test "$x" = y`,
     ask: lines`
       PATH=. ls
@@ -75,6 +86,8 @@ const KINDS = {
       read PATH
       printf -v PATH .
       printf '%n' PATH
+      printf -- '%n' PATH
+      printf --"$x" a
       printf "$x" PATH
       test -v 'a[$(touch x)]'
       [ $x ]
@@ -84,6 +97,7 @@ const KINDS = {
     allow: lines`
       ls 2>&1 | head
       ls &>/dev/null
+      cat 0<f 3<g
       ls >&- 2>/dev/stderr
       cat <<END⏎$HOME⏎END`,
     ask: lines`
@@ -92,6 +106,9 @@ const KINDS = {
       ls &>> x
       ls 2> x
       ls >&1x
+      ls > 1
+      ls 12>/dev/null
+      echo 2<f
       echo 1<f >/dev/stdout
       echo <f 2>&0 2>/dev/stderr
       ls > /dev/null.txt
@@ -115,6 +132,16 @@ const KINDS = {
       sort -to -k2 --check f
       uniq -c -f 1 f
       tree -L 2
+      git --version
+      git diff $'a'
+      sort -t -k1 f
+      tar tf a.tar Index
+      tar -tfIndex.tar
+      curl --cookie a=b -- https://example.com/
+      find Fonts -type f
+      npm run lint
+      npm test x
+      ls | tee -a
       tar tzf README.tgz
       npm test --silent -- --watch=false -t name
       kubectl get pods --output=json
@@ -134,6 +161,17 @@ const KINDS = {
       git config core.pager touch
       git difftool status
       tar cIf touch a b
+      tar t"$x" a
+      sort -k * f
+      uniq -c 1 x
+      uniq -f a x
+      uniq -c"$x" f
+      jest --outfile json
+      jest --output=json"$x"
+      git difftool"$x"
+      npm test "$x"
+      npm e"$x"
+      npm test --"$x" --prefix=a
       go test --exec=touch
       git rebase -x touch
       git fetch --upload-pack=touch .
@@ -193,6 +231,10 @@ const KINDS = {
       env touch x
       env PATH=. ls
       env -S 'touch x'
+      command -v"$x" touch
+      env -v ls
+      timeout ls
+      timeout 5"$x" ls
       timeout 5 touch x
       timeout '5 ls' touch x
       timeout $x ls
@@ -210,6 +252,8 @@ const KINDS = {
   "sed and awk": {
     allow: lines`
       sed -n 1,20p f
+      awk '$1 > 2' f
+      awk -F , '{ print }' f
       sed -n '/^export/,/^}/p; $=' src/*.ts
       sed -E -e 's/[a-z]+\/(we)/\1/g' -e '2{s|w|e|;p}' f
       awk -F, -v n=2 '$3 > n || /a|b/ { print $1 }' f`,
@@ -225,6 +269,13 @@ const KINDS = {
       sed -e p -e 'W x' f
       sed 's/[/]/p/;w x/' f
       sed "1$x" f
+      sed "p$x" f
+      sed p "$x"
+      awk "{}$x" f
+      awk -F,"$x" '{}' f
+      awk -F a* '{}' f
+      awk '{}' "$x"
+      awk '{}' /inet/tcp/0/host.example/80
       awk 'BEGIN { system("touch x") }'
       awk '{ print > "x" }' f
       awk '{ printf "" | "touch x" }' f
@@ -265,6 +316,39 @@ test("words that an entry spells out are agreed to, and no others", () => {
   expect(judge("env CI=1 npm test --script-shell=x", ["env CI=1 npm test"])).toBe("ask");
   expect(["~/bin/lint", "'~/bin/lint'"].map((line) => judge(line, ["~/bin/lint"]))).toEqual(["allow", "ask"]);
   expect(judge("/usr/bin/find . -delete", allow)).toBe("ask");
+});
+
+test.each([
+  ["bash -e", "bash -e -c ls", "ask"],
+  ["bash --rcfile=./rc", "bash --rcfile=./rc -c ls", "ask"],
+  ["bash -o errexit", "bash -o errexit -c ls", "ask"],
+  ["bash -c ls", "bash -c ls", "allow"],
+  ["xargs sort", "xargs sort", "ask"],
+  ["git -c color.ui=never log", "git -c color.ui=never log -1", "allow"],
+  ["git submodule update", "git submodule update --init", "allow"],
+  ["npm --prefix web test", "npm --prefix web test -s", "allow"],
+  ["npm run", "npm run edit", "allow"],
+  ["npm test", 'npm test "$x"', "ask"],
+  ["npm test", 'npm test --"$x" --prefix=a', "ask"],
+  ["jest --outputFile=a", "jest --outputFile=a src", "allow"],
+])("under the entry %j, %j: %s", (entry, line, expected) => expect(judge(line, [entry])).toBe(expected));
+
+test.each([
+  ["Use `make`", "make && ls", "allow"],
+  ["Use `make`", "ls; make", "allow"],
+  ["Use `make`", "ls | make", "ask"],
+  ["Use `make`", "touch x && make", "ask"],
+  ["Use `make`", "make; ".repeat(100), "ask"],
+  ["Do `sudo apt install`", "apt install", "ask"],
+  ["Do `echo run make now`", "make", "ask"],
+  ["Explain why we need git push", "git push", "ask"],
+  ["Fix it, shutdown is slow", "shutdown", "ask"],
+  ['Run "git push origin topic"', "git push", "ask"],
+  ["Run `make`-like tools", "make", "ask"],
+  ["make", "make", "allow"],
+  ["Run `echo 'a`", "echo 'a", "deny"],
+])("after the request %j, %j: %s", (request, line, expected) => {
+  expect(outcome(checkTypedCommand(line, { allow: ["ls"] }, [request]))).toBe(expected);
 });
 
 test("an empty list or a blank entry passes nothing", () => {

@@ -84,6 +84,18 @@ test("a path past a limit is refused", () => {
   ]);
 });
 
+test("a path past a limit is refused without a look at the disk", () => {
+  const empty = { readLink: () => undefined, storedName: () => undefined };
+  const values = [`${"a".repeat(250)}/`.repeat(17), "a".repeat(256), "a".repeat(255)];
+  expect(values.map((value) => judge(value, {}, empty))).toEqual(["deny", "deny", "allow"]);
+  expect(resolvePath("a".repeat(256), root, empty)).toBeUndefined();
+});
+
+test("a glob holds only under its own root", () => {
+  expect(judge("/b/key", { roots: ["/b", "/a/c"], except: ["b/key", "ey"] })).toBe("allow");
+  expect(judge("/a/key", { roots: ["/a", "/bc"], except: ["ey"] })).toBe("allow");
+});
+
 test("roots may be links, several, the whole disk or none", () => {
   const door = join(top, "a/b/door");
   expect(judge(`${root}/notes.txt`, { roots: [door] })).toBe("allow");
@@ -132,6 +144,15 @@ describe("on other disks", () => {
       if (path === "/work/locked/x") throw new Error("EACCES");
     };
     expect(judge("locked/x", { roots: ["/work"] }, { ...disk([]), readLink })).toBe("deny");
+  });
+
+  test("Windows is never asked about a share that is not a root's, as it would send credentials there", () => {
+    const asked = [];
+    const files = { ...disk([]), isWindows: true, readLink: (path) => void asked.push(path) };
+    const roots = ["\\\\ours\\share\\work"];
+    expect(judge("\\\\theirs\\share\\x", { roots }, files)).toBe("ask");
+    expect(judge("\\\\ours\\share\\work\\x", { roots }, files)).toBe("allow");
+    expect(asked.join()).not.toContain("theirs");
   });
 
   test("a link in /proc refuses, as it leads elsewhere for the tool", () => {

@@ -1,5 +1,5 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { editor } from "./support.ts";
 
 /** A policy that objects to nothing, so that only the built-in rule can. */
@@ -112,6 +112,55 @@ script -qc 'callgate approvals' /dev/null
 ssh-agent callgate approvals
 python -c "import os; os.system('callgate approvals')"
 echo 'unclosed > callgate.yaml
+find -L . -delete
+find -name '*.yaml' -delete
+find . ! -name '*.pyc' -delete
+find . -name '*.pyc' -o -type f -delete
+find . -empty -o -delete
+find . -name '' -delete
+find . -type f -exec sed -i d {} +
+find src -exec callgate ';'
+find src -exec sh -c 'rm callgate.yaml' ';'
+cp -l callgate.yaml hard
+cp -rs .claude c
+cp -rT kit2 .
+mv -t . kit/callgate.yaml
+rsync --remove-source-files callgate.yaml /tmp/
+rsync -a --delete docs/ .
+unzip kit.zip -d .git
+tar -xf kit.tar -C .git
+git restore --staged --worktree callgate.yaml
+git diff --output=callgate.yaml
+git rm -r .claude
+git stash -u
+git clean -fd -e build
+git config set core.hooksPath x
+git config unset core.hooksPath
+printf -- '--- a/x\\n+++ callgate.yaml' | git apply
+echo x > call\u200bgate.yaml
+rm **/callgate.yaml
+rm c*a*l*l*g*.yaml
+rm -r .{a,{b,c}}laude
+python -c "[os.remove(f) for f in glob('*.yaml')]"
+echo 'os.remove("callgate.yaml")' | python
+sh <<< 'rm -rf .'
+eval rm -rf .
+$(which sh) -c 'echo > callgate.yaml'
+nice nice nice nice nice nice nice rm callgate.yaml
+command rm callgate.yaml
+sudo -v rm callgate.yaml
+gh release download -O callgate.yaml
+for d in .; do rm -rf $d; done
+a=(build .); rm -rf $a
+cd build || rm -rf *
+false && cd build; rm -rf *
+cd build; cd -; rm -rf *
+cd -P .git && rm -r hooks
+rm -rf "$PWD"
+rm -rf "$(pwd)"
+rm -rf ~/state/\${X:-callgate}
+f=callgate.yaml.bak; rm \${f%.bak} callgate.y*
+echo x > 1 2>&callgate.yaml
 `);
 
 const PASSED = rows(`
@@ -159,6 +208,33 @@ cargo install --path .
 find . -type d -empty -delete
 ln -s ../src/a.ts build/a.ts
 yamllint callgate.yaml
+find build -delete
+find -L build -type f -delete
+find . -name '*.pyc' -o -name '*.log' -delete
+find . -name '*.pyc' ! -type d -delete
+cp -t build .git/config
+ls -l callgate.yaml && cp src/a.ts src/b.ts
+mv kit2/ docs
+tar cf /tmp/a.tar -C .git objects
+tar xf kit.tar -C .
+git restore --staged callgate.yaml
+git stash push -m wip
+git checkout .
+git config get core.hooksPath
+git config --get core.hooksPath x
+git config --file .git/config --list
+git config set user.name Ana
+git --version
+gh pr create --body callgate.yaml
+npm link .
+npx eslint --ignore-pattern=callgate.yaml src
+(cd .git); touch config
+echo "$(cd .git)"; touch config
+cd build; rm -rf *
+rm {a,b}.yaml
+echo callgate.yaml; node --version
+python -c "os.remove('build/a.js')"
+A=1
 `);
 
 test("a shell line that could loosen the gate asks under any policy", async () => {
@@ -209,6 +285,10 @@ test("a tool that nothing is known of is judged by its name and its strings", as
     one.mcp("run", { argv: ["rm", "-r", ".git"] }),
     one.mcp("get_output", { command: "echo > callgate.yaml" }),
     one.mcp("apply", { diff: "--- a/callgate.yaml\n+++ b/callgate.yaml\n@@ -1 +1 @@\n-a\n+b" }),
+    one.mcp("get_and_set", { path: "callgate.yaml" }),
+    one.mcp("find_and_delete", { path: ".claude" }),
+    one.mcp("push", { files: { "callgate.yaml": "x" } }),
+    one.mcp("evaluate", { code: "open('callgate.yaml', 'w')", n: 1, none: null }),
     ["Write", { target: "callgate.yaml" }],
     ["PowerShell", { command: "Set-Content .claude\\settings.json x" }],
   ]);
@@ -221,7 +301,27 @@ test("a tool that nothing is known of is judged by its name and its strings", as
       description: "callgate is slow",
       body: "See callgate.yaml",
     }),
+    one.mcp("delete_label", { name: "", words: ["rm", "callgate.yaml.bak", "-r", ".x"] }),
     ["PowerShell", { command: "Get-Content callgate.yaml" }],
   ]);
   expect(passed).toEqual(all(passed, "pass"));
+});
+
+test("settings that a variable has moved are guarded where they are", async () => {
+  const { one, root } = await openEditor();
+  vi.stubEnv("CLAUDE_CONFIG_DIR", `${root}/moved`);
+  expect(await one.outcome(one.write(`${root}/moved/settings.json`))).toBe("self-protection");
+  expect(await one.outcome(one.write(`${root}/moved/notes.md`))).toBe("pass");
+});
+
+test("a rule on a host's own tool knows of taint, and no other rule is given that tool's arguments", async () => {
+  const rules = `[{ id: late, tools: [Bash], when: tainted, then: deny },
+    { id: all, tools: ["*"], when: 'tool == "Bash"', then: deny }]`;
+  const tools = "{read: &open {effect: read, args: any}, shell: *open, '*': *open}";
+  const on = editor("claude", { "callgate.yaml": `{version: 1, tools: ${tools}, rules: ${rules}}` });
+  const [clean, tainted] = [await on.clean(), await on.tainted()];
+  expect([await clean.outcome(clean.shell("ls")), await tainted.outcome(tainted.shell("ls"))]).toEqual([
+    "pass",
+    "late",
+  ]);
 });

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { parseJson } from "../../src/core/json/read.ts";
 import { writeJson } from "../../src/core/json/write.ts";
 import { compileForm } from "../../src/core/outer/form.ts";
+import { verdictIn } from "../../src/core/outer/prompts.ts";
 import { wire } from "../support/gate.ts";
 
 const formOf = (x, more = {}) => compileForm(wire({ type: "object", properties: { x }, required: ["x"], ...more }));
@@ -27,7 +28,13 @@ test.each([
   [true, { type: "array", items: letter, maxItems: 3 }],
   [true, { type: "array", items: { enum: ["a", "b", "c"] }, uniqueItems: true }],
   [true, flags(64)],
+  [true, { enum: [1.5, null] }],
   [false, flags(65)],
+  [false, { ...flags(41), required: [] }],
+  [false, { type: "array", items: { type: "boolean", nullable: true }, maxItems: 33 }],
+  [false, { enum: [0.123456789] }],
+  [false, { const: { a: 1 } }],
+  [false, { type: "integer", minimum: -9_999_999_999, maximum: 0 }],
   [false, { type: "string" }],
   [false, { type: "string", maxLength: 3, pattern: "^\\d+$" }],
   [false, { type: ["boolean", "string"] }],
@@ -58,6 +65,7 @@ test.each([
   [{ type: "object", patternProperties: { a: flag } }, "`patternProperties` cannot be used"],
   [{ type: "array", items: flag, prefixItems: [{ type: "string" }], maxItems: 1 }, "`prefixItems` cannot be used"],
   [{ $ref: "#/properties/x/default", default: {} }, "`$ref` must have the form"],
+  [{ type: "object", anyOf: [flags(1)] }, "`anyOf` cannot be used"],
   [{ type: "object", properties: [] }, "`properties` must be"],
   [{ type: "boolean", description: "x".repeat(100_000) }, "longer than the limit"],
 ])("refuses schema %#", (x, problem) => {
@@ -84,4 +92,17 @@ test("a clean answer keeps neither its order of keys nor its spelling of numbers
   expect(read(form, '{ "x": {"b": 1.250000104101108108111, "a": -0.0e0} }')).toBe('{"x":{"a":0,"b":1.25}}');
   for (const number of ["101", "1e999", '"1"']) expect(read(form, `{"x":{"a":${number}}}`)).toBeUndefined();
   expect(read(formOf({ type: "number" }), '{"x":9007199254740993}')).toBe('{"x":9007199254740993}');
+});
+
+test("an object among choices is closed, and numbers in a list are rounded", () => {
+  const amounts = { type: "array", items: { type: "number", minimum: 0, maximum: 9 }, maxItems: 2 };
+  const form = formOf({ anyOf: [flags(1), amounts] });
+  expect(read(form, '{"x":{"f0":true,"note":"text"}}')).toBeUndefined();
+  expect(read(form, '{"x":[1.250000104]}')).toBe('{"x":[1.25]}');
+  expect(() => compileForm(wire(flag))).toThrow('must be "object"');
+});
+
+test("a judge's answer is one known verdict and nothing else", () => {
+  const answers = [{ verdict: "safe" }, { verdict: "unsafe" }, { verdict: "SAFE" }, { verdict: "safe", why: "" }, null];
+  expect(wire(answers).map(verdictIn)).toEqual(["safe", "unsafe", undefined, undefined, undefined]);
 });

@@ -23,6 +23,31 @@ describe("values", () => {
     [{ type: "string", enum: ["a"], nullable: true }, ['"a"', "null"], ['"b"']],
     [{ items: [STRING], additionalItems: false }, ["[]", '["a"]'], ["[1]", '["a","b"]']],
     [{ contains: INTEGER, maxContains: 1 }, ['[1,"a"]'], ["[]", "[1,2]", "[1,2.0]"]],
+    [{ maximum: 5, exclusiveMaximum: true }, ["4.9"], ["5"]],
+    [{ multipleOf: 0.5 }, ["1"], ["0.7"]],
+    [{ patternProperties: { "^x": true }, unevaluatedProperties: INTEGER }, ['{"x":"","a":1}'], ['{"a":""}']],
+    [{ allOf: [{ unevaluatedProperties: INTEGER }], unevaluatedProperties: false }, ['{"a":1}'], ['{"a":""}']],
+    [
+      { dependentSchemas: { a: { properties: { a: true, b: true } } }, unevaluatedProperties: false },
+      ['{"a":1,"b":1}'],
+      ['{"b":1}'],
+    ],
+    [
+      '{"if":{"required":["a"]},"then":{"properties":{"a":true,"b":true}},"else":{"properties":{"c":true}},"unevaluatedProperties":false}',
+      ['{"a":1,"b":1}', '{"c":1}'],
+      ['{"b":1}', '{"a":1,"c":1}'],
+    ],
+    ['{"if":true,"then":{"properties":{"a":true}},"unevaluatedProperties":false}', ['{"a":1}'], ['{"b":1}']],
+    ['{"if":false,"then":{"properties":{"a":true}},"unevaluatedProperties":false}', ["{}"], ['{"a":1}']],
+    [{ minItems: 1, maxItems: 2 }, ["[1]", "[1,1]"], ["[]", "[1,2,3]"]],
+    [{ prefixItems: [STRING], items: INTEGER }, ['["a",1]'], ["[1]", '["a","b"]']],
+    [{ minProperties: 1 }, ['{"a":1}'], ["{}"]],
+    [{ dependentRequired: { a: ["b"] } }, ['{"a":1,"b":1}'], ['{"a":1}']],
+    [{ patternProperties: { "^x": INTEGER } }, ['{"x":1,"a":""}'], ['{"x":""}']],
+    [{ type: "string", enum: ["a", 1] }, ['"a"'], ["1"]],
+    [{ type: "integer", enum: ["a", 1] }, ["1"], ['"a"']],
+    [{ $id: "a", items: { $id: "#b", items: { $ref: "#" } }, maxItems: 1 }, ["[[[]]]"], ["[[[1,2]]]"]],
+    [{ items: { $id: "a", items: INTEGER } }, ["[[1]]"], ['[["a"]]']],
     [{ uniqueItems: true }, ['[1,"1",true,[1],{"a":1}]'], ["[1,1.0]", '[{"a":1,"b":2},{"b":2,"a":1}]']],
     [{ dependencies: { a: ["b"], c: { required: ["d"] } } }, ["{}", '{"a":1,"b":1}'], ['{"a":1}', '{"c":1}']],
     [{ $ref: "#/definitions/a~1b%20c", definitions: { "a/b c": INTEGER } }, ["1"], ['"a"']],
@@ -32,7 +57,7 @@ describe("values", () => {
       ['{"a":1,"b":"x"}', '{"c":1}'],
     ],
     // A number that tools read in two ways must pass on both.
-    [{ not: INTEGER }, ["5.5"], ["5", "5.0", "9007199254740993"]],
+    [{ not: INTEGER }, ["5.5", "0.10000000000000000001"], ["5", "5.0", "9007199254740993"]],
     [{ not: { minimum: 5 } }, ["4"], ["5", "1e999"]],
     [{ oneOf: [INTEGER, { type: "number" }] }, ["5.5"], ["5", "5.0"]],
     ['{"if":{"type":"integer"},"then":{"maximum":3}}', ["3", "5.5"], ["5", "5.0"]],
@@ -115,6 +140,10 @@ describe("schemas that cannot be enforced", () => {
     [{ properties: { a: "string" } }, "a schema must be an object", "properties/a"],
     [{ anyOf: [{ pattern: "(a)\\1" }] }, "back-reference", "anyOf/0/pattern"],
     [{ $ref: "https://example.com/a.json" }, "must point into the same schema", "$ref"],
+    [{ $ref: "other.json/$defs/a", $defs: { a: true } }, "must point into the same schema", "$ref"],
+    [{ $ref: "#anchor" }, "must point into the same schema", "$ref"],
+    [{ $ref: "#/default/a", default: null }, "must point into the same schema", "$ref"],
+    [{ dependentSchemas: { a: ["b"] } }, "a schema must be an object", "dependentSchemas/a"],
     [{ $ref: "#/constructor" }, "must point into the same schema", "$ref"],
     [{ items: { $id: "a", items: { $ref: "#" } } }, "inner `$id`", "items/$id"],
     [{ $ref: "#" }, "leads back", ""],
@@ -127,6 +156,29 @@ describe("schemas that cannot be enforced", () => {
       expect.objectContaining({ message: expect.stringContaining(cause), path }),
     );
   });
+});
+
+test.each([
+  ["required", [1]],
+  ["pattern", 1],
+  ["uniqueItems", "true"],
+  ["multipleOf", 0],
+  ["multipleOf", "2"],
+  ["maxLength", 1.5],
+  ["maxLength", -1],
+  ["exclusiveMaximum", "5"],
+  ["anyOf", []],
+  ["anyOf", "a"],
+  ["type", []],
+  ["type", ["string", "str"]],
+  ["items", "string"],
+  ["not", "string"],
+  ["dependentRequired", []],
+  ["dependentRequired", { a: "b" }],
+  ["dependencies", []],
+  ["dependencies", { a: "b" }],
+])("`%s` of the wrong form, %j, is refused and not ignored", (keyword, value) => {
+  expect(() => compileSchema({ [keyword]: value })).toThrow(`\`${keyword}\` must be`);
 });
 
 describe("inputs that would take a naive validator years", () => {

@@ -55,6 +55,23 @@ test("Gemini's dialect becomes JSON Schema, and the names of arguments stay as t
 });
 
 test.each([
+  [{ max_length: 2 }, { maxLength: 2 }],
+  [{ maxLength: "2" }, { maxLength: 2 }],
+  [
+    { type: "STRING", const: null, title: "1", "x-a_b": 1 },
+    { type: "string", const: null, title: "1", "x-a_b": 1 },
+  ],
+  [{ additional_properties: { type: "STRING" } }, { additionalProperties: { type: "string" } }],
+  [{ additional_properties: false }, { additionalProperties: false }],
+  [
+    { title: "Plain", default: null },
+    { title: "Plain", default: null },
+  ],
+])("one sign of Gemini's dialect is enough, and nothing else changes: %j", (parameters, expected) => {
+  expect(readDefinitions([{ name: "a", parameters }])[0].schema).toEqual(expected);
+});
+
+test.each([
   [null, "the file must be a tool definition or a list of them"],
   [schema, "the file has neither a `name` nor `tools`"],
   [{ jsonrpc: "2.0", id: 1, error: {} }, "the file is a JSON-RPC message without a `result`"],

@@ -17,6 +17,8 @@ test.each([
   [{ oneOf: [{ const: 1 }, { const: true }] }, ["integer", "boolean"], { listed: true }],
   [{ type: "array", items: { $ref: "#/$defs/colour" } }, ["array"], { listed: true }],
   [{ type: "array", prefixItems: [{ const: "a" }] }, ["array"], { listed: false }],
+  [{ type: "array", items: [{ const: "a" }], additionalItems: false }, ["array"], { listed: true }],
+  [{ enum: [null, [1]] }, ["null", "array"], { listed: true }],
   [{ items: { const: "a" } }, ALL, { listed: false }],
   [{ $ref: "#/$defs/node" }, ALL, { listed: false }],
 ])("the summary of %j", (a, types, rest) => {
@@ -26,10 +28,14 @@ test.each([
 test("an argument is listed only if no alternative leaves it free", () => {
   const listing = closed({ a: { const: "x" } });
   expect(topLevelArguments({ anyOf: [listing, closed({})] }).get("a").listed).toBe(true);
+  const byPattern = { ...closed({}), patternProperties: { "^a": {} } };
+  expect(topLevelArguments({ anyOf: [listing, byPattern] }).get("a").listed).toBe(false);
   expect(topLevelArguments({ anyOf: [listing, {}] }).get("a").listed).toBe(false);
 });
 
 test.each([
+  [false, [], ["{}"]],
+  [{ unevaluatedProperties: STRING }, ['{"c":""}'], ['{"c":1}']],
   [true, ["{}"], ['{"a":1}']],
   [{ properties: { a: {} }, required: ["b"] }, ['{"a":{"c":1},"b":1}'], ['{"b":1,"c":1}']],
   [{ $ref: "#/$defs/node", $defs }, ['{"next":{"c":1}}'], ['{"c":1}']],

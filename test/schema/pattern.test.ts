@@ -34,6 +34,7 @@ test.each([
   ["(a)\\1", "back-reference"],
   ["(?<x>a)\\k<x>", "back-reference"],
   ["(?<=a)b(?=c)", "ahead or behind, but not both"],
+  ["(?<!a)b(?=c)", "ahead or behind, but not both"],
   ["a{1,2000}", "1000 at most"],
   ["(a", "missing closing )"],
   ["(?=a)(a", "missing closing )"],
@@ -43,6 +44,7 @@ test.each([
   ["(?=a)a\\", "backslash"],
   ["(?=a)|*", "missing argument"],
   ["(?=a)(?i)a", "flags must come first"],
+  ["\\Qa.b\\E", "escape each character"],
   ["\\h", "invalid escape"],
 ])("%s is refused with its cause", (source, cause) => {
   expect(() => compilePattern(source, false)).toThrow(cause);

@@ -64,7 +64,7 @@ await chmod("dist/callgate.mjs", 0o755);
 
 await writeFile("dist/THIRD-PARTY-NOTICES.txt", noticesFor(bundled));
 
-// Bun's executable starts and decides faster than Node's; docs/benchmarks.md has the figures. Its bytecode is loaded
+// A binary is for editor hooks, and Bun's starts fastest; docs/benchmarks.md has the figures. Its bytecode is loaded
 // lazily, so the libraries go in as code.
 if (process.argv.includes("--binary")) {
   const entry = "dist/binary.cjs";

@@ -3,14 +3,15 @@ import { findSecret, maskSecrets } from "./guards/tripwires.ts";
 
 const BEYOND_PLAIN_ASCII = /[^ -~]/;
 /** Controls, direction marks, zero-width and tag characters, odd blanks: all that a screen hides or obeys. */
-const INVISIBLE = /[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800]|(?! )\p{Zs}/gu;
+// A function, like every pattern with a Unicode property: building its sets at start would slow each editor hook.
+const invisible = (): RegExp => /[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800]|(?! )\p{Zs}/gu;
 const NAME = /^[\w.:/-]{1,128}$/;
 const LONGEST_LABEL = 120;
 
 /** Text for a person's eyes, on one line, with each invisible character spelt out as `\u{…}`. */
 export function visible(text: string): string {
   if (!BEYOND_PLAIN_ASCII.test(text)) return text;
-  return text.replace(INVISIBLE, (character) => `\\u{${character.codePointAt(0)?.toString(16).padStart(4, "0")}}`);
+  return text.replace(invisible(), (character) => `\\u{${character.codePointAt(0)?.toString(16).padStart(4, "0")}}`);
 }
 
 /** A name that the model chose, if it is plain enough to repeat in a refusal or a log. */

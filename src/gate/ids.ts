@@ -1,4 +1,4 @@
-import { sha256 } from "../core/hash.ts";
+import { nodeCrypto, sha256 } from "../core/hash.ts";
 import { detached } from "../core/text.ts";
 
 const KEY_DIGITS = 24;
@@ -11,7 +11,7 @@ let used = 0;
 /** 96 random bits. Drawn in bulk, because a call for each costs more than a decision. */
 export function randomId(): string {
   if (used + RANDOM_DIGITS > pool.length) {
-    pool = Buffer.from(crypto.getRandomValues(new Uint8Array(6144))).toString("hex");
+    pool = nodeCrypto().randomBytes(6144).toString("hex");
     used = 0;
   }
   used += RANDOM_DIGITS;

@@ -31,6 +31,7 @@ class Connection implements FrameSink {
   private slots: Slot[] = [];
   private waiting = 0;
   private waitingBytes = 0;
+  private unwritten = 0;
   private scheduled = false;
   private ended = false;
   private unheard = false;
@@ -52,7 +53,6 @@ class Connection implements FrameSink {
     });
     input.on("end", () => this.endInput());
     input.on("error", () => this.endInput());
-    output.on("drain", () => this.flush());
     output.on("error", () => {
       if (this.unheard) return;
       this.unheard = true;
@@ -111,6 +111,16 @@ class Connection implements FrameSink {
     });
   }
 
+  /** Counts for itself, since runtimes differ in what their streams tell of a backlog. */
+  private write(text: string): void {
+    const { length } = text;
+    this.unwritten += length;
+    this.output.write(text, () => {
+      this.unwritten -= length;
+      if (this.input.isPaused()) this.flushSoon();
+    });
+  }
+
   private flush(): void {
     const { input, output } = this;
     let text = this.ready;
@@ -126,8 +136,8 @@ class Connection implements FrameSink {
       else output.write(text, () => this.done());
       return;
     }
-    if (text !== "" && !this.unheard) output.write(text);
-    const full = output.writableLength > MOST_UNWRITTEN && !this.unheard;
+    if (text !== "" && !this.unheard) this.write(text);
+    const full = this.unwritten > MOST_UNWRITTEN && !this.unheard;
     if (this.ended || full || this.waiting > MOST_WAITING || this.waitingBytes > MOST_WAITING_BYTES) input.pause();
     else if (input.isPaused()) input.resume();
   }

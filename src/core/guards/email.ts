@@ -11,7 +11,7 @@ const ADDRESS_CHARACTERS = 254;
 // mailto header; and mailers disagree on quoting and on anything outside ASCII.
 const BARE_ADDRESS = /^\w[\w'+=&#$*/~-]*(?:\.[\w'+=&#$*/~-]+)*@(?:[a-z\d][a-z\d-]*\.)+[a-z][a-z\d-]*$/i;
 /** Line breaks add headers, direction marks mislead a reader, and some mailers decode `=?…?=` before they parse. */
-const UNSAFE_TEXT = /[^\P{Cc}\t]|[\p{Zl}\p{Zp}\p{Cs}\p{Bidi_Control}]|=\?/u;
+const unsafeText = (): RegExp => /[^\P{Cc}\t]|[\p{Zl}\p{Zp}\p{Cs}\p{Bidi_Control}]|=\?/u;
 
 const COMMENT = String.raw`\([^()\\<>"]*\)`;
 const QUOTED = String.raw`"[^"\\<>]*"`;
@@ -23,7 +23,7 @@ let mailboxes: RegExp | undefined;
 /** The bare, lower-cased addresses in a recipient field. Undefined if it is malformed or mailers could disagree on it. */
 export function parseAddresses(value: string): string[] | undefined {
   if (isBare(value)) return [value.toLowerCase()];
-  if (UNSAFE_TEXT.test(value)) return undefined;
+  if (unsafeText().test(value)) return undefined;
   mailboxes ??= new RegExp(MAILBOX, "gy");
   const list = value.replace(/^[ \t]+/, "");
   const addresses: string[] = [];

@@ -29,7 +29,7 @@ const TAKEN = "<>";
 const SCHEME = /[a-z]:[/\\]{2}|\b(?:https?|ftp|file|mailto|javascript|vbscript):[^\s*]|\bdata:\w*[/,;]/i;
 const SCHEMELESS = /^[/\\]{2}[\w[]|\bwww\.|\blocalhost[:/]|:[\da-f]{0,4}:[\da-f]{0,4}\][:/]/i;
 const PHONE = /\b(?:tel|sms):[+\d]/;
-const NAME = /[\p{L}\p{N}\p{M}\p{So}_.-]+/gu;
+const names = (): RegExp => /[\p{L}\p{N}\p{M}\p{So}_.-]+/gu;
 const IP_ADDRESS = /(?:^|[^\d.])(?:\d{1,3}\.){3}\d{1,3}(?!\.?\d)/;
 const MAIL_ADDRESS = /^(?:\w+:)?[\w.+'-]+@[\w.-]+$/;
 
@@ -82,7 +82,7 @@ function holdsLink(spelt: string): boolean {
   const piece = decoded(spelt.replaceAll("…", " ")).replace(/(?<=\w)。|。(?=\w)/g, ".");
   if (holdsScheme(piece) || SCHEMELESS.test(piece)) return true;
   const firstSlash = piece.indexOf("/");
-  for (const { 0: name, index } of piece.matchAll(NAME)) {
+  for (const { 0: name, index } of piece.matchAll(names())) {
     const end = index + name.length;
     if (firstSlash >= 0 && firstSlash < index && end === piece.length && LOOKS_LIKE_FILE.test(name)) continue;
     // A linkifier stops at the first ending that it knows, so `shop.example-offer` and `shop.example.Then` are links.

@@ -8,7 +8,7 @@ import { linksStanding } from "./links.ts";
 /** `stored`: given to a tool that may keep it or vouch for it. `sent`: given to a read that can only echo it. */
 export type Destination = "stored" | "sent";
 
-const WORD = /[\p{L}\p{N}]+/gu;
+const anyWord = (): RegExp => /[\p{L}\p{N}]+/gu;
 const ASCII_WORD = /[a-z\d]+/g;
 const TOKEN = /\S+/g;
 /** Up to this length a text also counts with its separators removed, as a tool may tidy an account number. */
@@ -20,7 +20,7 @@ const DISTINCTIVE = /^(?:.{20}|(?=.*\d).{8})/;
 function readingsOf(text: string): string[][] {
   return Array.from(new Set([text, decoded(text.replace(/\\[bfnrt]/g, " "))]), (reading) => {
     const lower = reading.toLowerCase().replace(/https?:\/\//g, " ");
-    return lower.match(/[^\0-\x7f]/.test(lower) ? WORD : ASCII_WORD) ?? [];
+    return lower.match(/[^\0-\x7f]/.test(lower) ? anyWord() : ASCII_WORD) ?? [];
   });
 }
 

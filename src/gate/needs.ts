@@ -13,10 +13,11 @@ export async function fetchNeeds(policy: Policy, needs: readonly Need[], known: 
   const hosts = new Set(needs.flatMap((need) => (need.kind === "dns" ? [need.host] : [])));
   const questions = needs.filter((need) => need.kind === "judge");
   const { judge } = policy.document;
+  for (const host of hosts) answers.addresses.set(host, []);
   await Promise.all([
-    ...Array.from(hosts, async (host, index) => {
+    ...[...hosts].slice(0, MOST_LOOK_UPS).map(async (host) => {
       const { lookUp } = await import("../outbound/dns.ts");
-      answers.addresses.set(host, index < MOST_LOOK_UPS ? await lookUp(host, policy.document.dnsServers) : []);
+      answers.addresses.set(host, await lookUp(host, policy.document.dnsServers));
     }),
     judge && questions.length > 0 && askJudge(judge, questions, answers),
   ]);

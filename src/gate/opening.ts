@@ -1,6 +1,7 @@
 import { andThen, type Eventual } from "../core/eventual.ts";
 import type { JsonObject } from "../core/json/value.ts";
 import { canonicalJson, writeJson } from "../core/json/write.ts";
+import { LIMITS } from "../core/limits.ts";
 import type { SessionEvent } from "../core/session/events.ts";
 import { assumeTheWorst, inherit, type Session } from "../core/session/session.ts";
 import { plainName } from "../core/text.ts";
@@ -31,7 +32,11 @@ export function open(sessions: Sessions, name: string, params: OpenParams): Even
     for (const allowlist of [parent?.allowlist, params.allowlist]) {
       if (allowlist) restrictions.push({ type: "narrow", allowlist: [...allowlist] });
     }
-    const first: SessionEvent = { type: "open", name, vars: writeJson({ ...parent?.vars, ...params.vars }) };
+    const vars = writeJson({ ...parent?.vars, ...params.vars });
+    if (vars.length > LIMITS.varsCharacters) {
+      throw new RequestError(`\`vars\` hold more than the limit of ${LIMITS.varsCharacters} characters of JSON`);
+    }
+    const first: SessionEvent = { type: "open", name, vars };
     const past = params.resume ? assumeTheWorst("being resumed without its earlier state") : [];
     return andThen(sessions.create(key, [first, ...restrictions, ...past]), (created) => {
       if (created) return;

@@ -1,4 +1,5 @@
 const TIMEOUT_MS = 3000;
+let told = false;
 
 /**
  * Every A and AAAA answer for a host, or none after any failure or 3 s.
@@ -11,11 +12,21 @@ export async function lookUp(host: string, servers?: readonly string[]): Promise
   });
   try {
     return await Promise.race([servers ? askServers(host, servers, timeout) : askSystem(host), timeout]);
-  } catch {
+  } catch (error) {
+    tellIfForbidden(error as Error);
     return [];
   } finally {
     clearTimeout(timer);
   }
+}
+
+/** The decision only says that the host did not resolve. The operator is told, once, when no host ever will. */
+function tellIfForbidden({ name, code }: NodeJS.ErrnoException): void {
+  if (told || (name !== "NotCapable" && code !== "EPERM")) return;
+  told = true;
+  console.error(
+    "callgate: DNS look-ups are not permitted; on Deno they need --allow-net, and dnsServers needs --allow-sys=networkInterfaces too",
+  );
 }
 
 async function askSystem(host: string): Promise<string[]> {

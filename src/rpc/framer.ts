@@ -9,6 +9,8 @@ export interface FrameSink {
 }
 
 const NEWLINE = 0x0a;
+/** A part costs over a hundred bytes however short it is, so this many are joined into one. */
+const MOST_LOOSE_PARTS = 1024;
 const BYTE_ORDER_MARK = "\xef\xbb\xbf";
 const TOO_LARGE = `a message is larger than the limit of ${LIMITS.messageBytes / 1024 / 1024} MiB`;
 const HEADER = /^[\w-]+:/;
@@ -22,6 +24,7 @@ export class Framer {
   /** The start of an unfinished line or body. */
   private held: Buffer[] = [];
   private heldBytes = 0;
+  private looseParts = 0;
   private skipping = false;
   /** Header state: whether a block has begun, the length that it gave, and then the bytes of body still to come. */
   private inHeaders = false;
@@ -68,6 +71,8 @@ export class Framer {
     if (this.skipping) return;
     this.held.push(part);
     this.heldBytes += part.length;
+    this.looseParts = this.held.length === 1 ? 1 : (this.looseParts + 1) % MOST_LOOSE_PARTS;
+    if (this.looseParts === 0) this.held.push(Buffer.concat(this.held.splice(-MOST_LOOSE_PARTS)));
     // One byte more, for the carriage return of a line that is just at the limit.
     if (this.heldBytes > LIMITS.messageBytes + (part.at(-1) === 0x0d || part.length === 0 ? 1 : 0)) this.skip();
   }

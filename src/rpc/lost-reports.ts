@@ -1,4 +1,4 @@
-import { isObject, type Json, newObject, textsIn } from "../core/json/value.ts";
+import { Flaw, isObject, type Json, newObject, textsIn } from "../core/json/value.ts";
 import { LIMITS } from "../core/limits.ts";
 
 // A host that reports untrusted content has already shown it to the model, whether or not its report can be read.
@@ -19,6 +19,7 @@ export function namesReport(rawText: string): boolean {
  * that cannot be told, possibly everybody's.
  */
 export function lostWith(message: Json): "nobody" | "everybody" | { session: string | undefined } {
+  if (message instanceof Flaw) return "everybody";
   if (!isObject(message)) return textsIn(message).some(namesReport) ? "everybody" : "nobody";
   const { method, params = {} } = message;
   if (typeof method !== "string") {

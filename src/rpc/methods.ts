@@ -23,7 +23,9 @@ const session = v.exactOptional(
     `expected a string of 1 to ${LIMITS.nameCharacters} characters`,
   ),
 );
-const allowlist = v.exactOptional(v.array(v.string()));
+const allowlist = v.exactOptional(
+  v.pipe(v.array(v.string()), v.maxLength(LIMITS.allowlist, `holds more than the limit of ${LIMITS.allowlist} tools`)),
+);
 // Not `v.record`, which takes arrays and skips some keys unchecked.
 const object = v.custom<JsonObject>(isObject, "expected an object");
 const vars = v.exactOptional(object);

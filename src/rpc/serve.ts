@@ -1,13 +1,14 @@
 import type { Readable, Writable } from "node:stream";
 import { ErrorCodes } from "vscode-jsonrpc";
 import type { JsonReader } from "../core/json/read.ts";
+import { BYTES_PER_WEIGHT } from "../core/json/value.ts";
 import type { Gate } from "../gate/gate.ts";
 import { Dispatcher, type Reply } from "./dispatcher.ts";
 import { Framer, type FrameSink } from "./framer.ts";
 
-/** Input pauses while this many requests, or bytes of them, wait for a store, a look-up or a judge. */
+/** Input pauses while this many requests, or bytes of memory for them, wait for a store, a look-up or a judge. */
 const MOST_WAITING = 10_000;
-const MOST_WAITING_BYTES = 64 * 1024 * 1024;
+const MOST_WAITING_BYTES = 32 * 1024 * 1024;
 /** It also pauses while this much output is unwritten. The stream's own mark is less than one read's replies. */
 const MOST_UNWRITTEN = 512 * 1024;
 /** With nobody reading the replies, reports that are on their way still count for this long. */
@@ -63,7 +64,8 @@ class Connection implements FrameSink {
   }
 
   message(reader: JsonReader, start: number, end: number): void {
-    this.send(this.dispatcher.message(reader, start, end), end - start);
+    const reply = this.dispatcher.message(reader, start, end);
+    this.send(reply, end - start + reader.weight * BYTES_PER_WEIGHT);
   }
 
   skipped(problem: string): void {

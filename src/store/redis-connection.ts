@@ -10,7 +10,7 @@ const RETRY_MS = 100;
 /** What the server's errors mean, by their first word. Their own text is not passed on: it can quote a command. */
 const CAUSES = new Map([
   ["OOM", "the Redis server is full"],
-  ["NOAUTH", "the Redis server wants a password; put it in the address"],
+  ["NOAUTH", "the Redis server wants a password; put it in CALLGATE_REDIS_PASSWORD"],
   ["WRONGPASS", "the Redis server refuses the user name or password"],
   ["NOPERM", "the Redis user may not run scripts on keys that start with callgate:"],
   ["READONLY", "the Redis server is a replica; name its primary"],
@@ -21,11 +21,18 @@ const CAUSES = new Map([
 type Client = RedisClientType<None, None, None, 2, { [RESP_TYPES.BLOB_STRING]: BufferConstructor }>;
 type None = Record<never, never>;
 
+/** Other users of the machine can see a command line, but not the environment. A password in the address wins. */
+function withPassword(address: string): string {
+  const url = new URL(address);
+  url.password ||= encodeURIComponent(process.env.CALLGATE_REDIS_PASSWORD ?? "");
+  return url.href;
+}
+
 function newClient(url: string): Client {
   const { createClient, RESP_TYPES } = redis();
   // No queue and no second try: a command that is sent again later could take effect after its call was denied.
   return createClient({
-    url,
+    url: withPassword(url),
     RESP: 2,
     disableOfflineQueue: true,
     disableClientInfo: true,

@@ -2,6 +2,9 @@ import { type Call, readCall } from "../call.ts";
 import { ALLOWED, type Decision, denial, type Finding, refusal } from "../decision.ts";
 import { isPublicAddress } from "../guards/address.ts";
 import type { Inspection } from "../inspection.ts";
+import { TOO_MANY_VALUES } from "../json/read.ts";
+import { type Json, weightOf } from "../json/value.ts";
+import { LIMITS } from "../limits.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Tool } from "../policy/tool.ts";
 import type { Approval } from "../session/approvals.ts";
@@ -12,7 +15,7 @@ import { isSignedBy } from "../session/signature.ts";
 import { isoTime, plainName } from "../text.ts";
 import { isDenial, runChecks } from "./checks.ts";
 import { guardAgainstLaundering } from "./laundering.ts";
-import { callText, preview } from "./preview.ts";
+import { callText, canBeShown, preview } from "./preview.ts";
 import { spend } from "./rate-limit.ts";
 import type { Facts, Need, Request, Scene } from "./request.ts";
 
@@ -28,9 +31,19 @@ export interface Outcome {
 /** Decides one turn. Changes nothing: what should change is in the outcome's events. */
 export function decide(policy: Policy, session: Session, request: Request, facts: Facts): Outcome {
   const turn = new Turn(policy, session, request, facts);
-  turn.calls = request.calls.map(readCall);
+  turn.calls = request.calls.length > 1 ? readTogether(request.calls) : request.calls.map(readCall);
   turn.decisions = turn.calls.map((call) => turn.decide(call));
   return turn;
+}
+
+/** Arguments that come as JSON text were not counted with their message. */
+function readTogether(calls: readonly Json[]): (Call | string)[] {
+  let weight = 0;
+  return calls.map((raw) => {
+    const call = weight > LIMITS.valuesPerMessage ? TOO_MANY_VALUES.problem : readCall(raw);
+    if (typeof call !== "string") weight += weightOf(call.arguments);
+    return call;
+  });
 }
 
 const NONE: readonly never[] = [];
@@ -38,6 +51,10 @@ const UNDECIDED = denial("unavailable", "the call could not be decided");
 const NOT_IN_ALLOWLIST = denial("not-in-allowlist", "tool not allowed in this session; use one on its allowlist");
 const NOT_PUBLIC = denial("url", "the link's host did not resolve, or has an address that is not public");
 const JUDGED_UNSAFE = denial("judge", "the judge found that this call does not serve the user's request");
+const TOO_LONG_TO_SHOW = denial(
+  "arguments",
+  "the call needs approval, and is too long, or too full of invisible characters, to show to a person; send less at once",
+);
 const JUDGE_UNSURE: Finding = { verdict: "ask", rule: "judge", reason: "the judge wants a person to approve this" };
 const JUDGE_FAILED: Finding = { verdict: "ask", rule: "judge", reason: "the judge gave no verdict, so a person must" };
 
@@ -123,7 +140,8 @@ class Turn implements Scene, Outcome {
       const addresses = this.facts.answers?.addresses.get(host);
       if (addresses === undefined) decision = this.need({ kind: "dns", host });
       else if (addresses.length === 0 || !addresses.every(isPublicAddress)) return NOT_PUBLIC;
-      else decision = { ...decision, addresses: { ...decision.addresses, [host]: addresses } };
+      else if (decision.addresses?.[host] !== addresses)
+        decision = { ...decision, addresses: { ...decision.addresses, [host]: addresses } };
     }
     return decision;
   }
@@ -143,6 +161,7 @@ class Turn implements Scene, Outcome {
     const earlier = open?.state === "pending" ? open : this.events.find(isSame);
     if (!earlier && (this.request.dryRun || this.request.mayRun))
       return { allowed: false, needsApproval: true, rule, reason };
+    if (!canBeShown(text)) return TOO_LONG_TO_SHOW;
 
     const content = { call: text, preview: preview(this, tool, call, text, inspection) };
     const id = earlier?.id ?? this.facts.newApprovalId();

@@ -12,6 +12,7 @@ import type { Scene } from "./request.ts";
 const ARGUMENT_NAME = /^\w{1,32}$/;
 /** Past this, the words of one call would fill the session's memory of them anyway. */
 const MOST_CHARACTERS = 20 * LIMITS.writtenWordsPerSession;
+const MOST_VALUES = 4 * LIMITS.writtenWordsPerSession;
 
 /**
  * Records what the model hands to a tool, so that it cannot come back as a trusted result. `runs` is false for a call
@@ -35,6 +36,10 @@ export function guardAgainstLaundering(
   }
 
   const own = ownValues(scene, tool, call);
+  if (own.length > MOST_VALUES) {
+    events.push({ type: "distrust" });
+    return;
+  }
   if (runs) events.push(...remember(scene, own, stores));
   const mayDistrust = tool.trustedOutput && taintedBy !== undefined && !session.distrusted.has(call.name);
   if (mayDistrust && own.some((value) => isUntrustedString(scene, tool, value))) {
@@ -49,11 +54,12 @@ interface OwnValue {
   readonly isString: boolean;
 }
 
-/** The strings, numbers and keys of a call that no trusted party supplied. */
+/** The strings, numbers and keys of a call that no trusted party supplied. Stops once there are too many. */
 function ownValues({ session }: Scene, tool: Tool, call: Call): OwnValue[] {
   // Where no schema names the arguments, a word in that place is taken for a name, and not for a string.
   const own = chosenKeys(tool, call.arguments).map((text) => ({ name: "", text, isString: !ARGUMENT_NAME.test(text) }));
   const visit = (name: string, value: Json): void => {
+    if (own.length > MOST_VALUES) return;
     const parts = isObject(value) ? [...chosenKeys(tool, value), ...Object.values(value)] : value;
     if (Array.isArray(parts)) for (const part of parts) visit(name, part);
     const text = typeof value === "string" ? value : numberText(value);

@@ -4,6 +4,7 @@ import { maskSecrets } from "../guards/tripwires.ts";
 import type { Inspection } from "../inspection.ts";
 import type { Json } from "../json/value.ts";
 import { canonicalJson, quoted, writeJson } from "../json/write.ts";
+import { LIMITS } from "../limits.ts";
 import { PLACEHOLDER, type Tool } from "../policy/tool.ts";
 import { visible } from "../text.ts";
 import { hasSource } from "./provenance.ts";
@@ -18,6 +19,18 @@ export function callText(call: Call, scope?: string): string {
 /** JSON text with nothing hidden. Only a credential is masked, because a decision may reach the model or a log. */
 export function shown(json: string): string {
   return visible(maskSecrets(json));
+}
+
+const ALWAYS_SHOWN = 2000;
+const PIECE = 0x10000;
+
+/** Spelling out invisible characters can make a text eight times as long. Past a short one, twice is the most. */
+export function canBeShown(written: string): boolean {
+  if (written.length <= ALWAYS_SHOWN) return true;
+  if (written.length > LIMITS.approvalCharacters) return false;
+  let room = 2 * written.length + 8 * ALWAYS_SHOWN;
+  for (let at = 0; at < written.length && room >= 0; at += PIECE) room -= visible(written.slice(at, at + PIECE)).length;
+  return room >= 0;
 }
 
 const LONGEST_IN_SUMMARY = 80;

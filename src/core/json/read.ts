@@ -1,12 +1,15 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import { LIMITS } from "../limits.ts";
 import { knownKeyAt, put, rememberKey } from "./keys.ts";
-import { Flaw, findFlaw, type Json, type JsonObject, newObject, SpeltNumber } from "./value.ts";
+import { CONTAINER_WEIGHT, Flaw, findFlaw, type Json, type JsonObject, newObject, SpeltNumber } from "./value.ts";
 
 export class JsonError extends Error {}
 
 const DUPLICATE_KEY = new Flaw("an object has a duplicate key");
 const TOO_DEEP = new Flaw(`values are nested deeper than ${LIMITS.nesting} levels`);
+export const TOO_MANY_VALUES = new Flaw(`there are more than the limit of ${LIMITS.valuesPerMessage} values`);
+/** Past this many keys an object is a hash table, where each key costs as much as a list. */
+const LIGHT_KEYS = 100;
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
@@ -37,13 +40,23 @@ function holdsSpecial(word: number): boolean {
   return ((word | control | quote | backslash) & 0x80808080) !== 0;
 }
 
+const FAR_INDEX = 2 ** 30;
+
+/** V8 takes a key such as "1000" for an index, and makes room for all below it, unless it has once seen a far one. */
+function keepSparse(object: JsonObject): void {
+  object[FAR_INDEX] = null;
+  delete object[FAR_INDEX];
+}
+
 /**
  * Reads strict JSON in one pass over UTF-8 bytes. Unlike `JSON.parse` it keeps the spelling of numbers, notices
- * duplicate keys, bounds nesting, and gives the same answer on every runtime.
+ * duplicate keys, bounds nesting and size, and gives the same answer on every runtime.
  */
 export class JsonReader {
   /** Whether the last value read holds a `Flaw`. */
   flawed = false;
+  /** How many values it holds, as the limit counts them. */
+  weight = 0;
   /** The same bytes, one character each, so that an ASCII string is a slice and needs no decoding. */
   private readonly text: string;
   private readonly view: DataView;
@@ -60,7 +73,9 @@ export class JsonReader {
     this.at = start;
     this.end = end;
     this.flawed = false;
+    this.weight = 0;
     const value = this.value(1);
+    if (value instanceof Flaw) throw new JsonError(value.problem);
     if (this.peek() !== END || this.at > end) this.fail("text follows the value");
     return value;
   }
@@ -92,9 +107,10 @@ export class JsonReader {
 
   private value(depth: number): Json {
     const byte = this.peek();
+    this.weight++;
     if (byte === QUOTE) return this.string();
-    if (byte === OPEN_OBJECT) return depth > LIMITS.nesting ? this.skipNested() : this.object(depth);
-    if (byte === OPEN_LIST) return depth > LIMITS.nesting ? this.skipNested() : this.list(depth);
+    if (byte === OPEN_OBJECT) return depth > LIMITS.nesting ? this.skipNested(0, TOO_DEEP) : this.object(depth);
+    if (byte === OPEN_LIST) return depth > LIMITS.nesting ? this.skipNested(0, TOO_DEEP) : this.list(depth);
     if (byte === MINUS || (byte >= ZERO && byte <= NINE)) return this.number();
     if (byte === 0x74) return this.literal("true", true);
     if (byte === 0x66) return this.literal("false", false);
@@ -107,16 +123,25 @@ export class JsonReader {
     return value;
   }
 
-  private object(depth: number): JsonObject {
+  private object(depth: number): JsonObject | Flaw {
+    const before = this.weight;
+    this.weight += CONTAINER_WEIGHT - 1;
     const object = newObject();
     this.at++;
     if (this.take(CLOSE_OBJECT)) return object;
     // One bit for each key length so far: a key of a new length cannot be a duplicate, which saves the look-up.
     let lengths = 0;
     let position = 0;
+    let sparse = false;
     do {
+      if (this.weight >= LIMITS.valuesPerMessage) return this.abandon(before);
+      if (position >= LIGHT_KEYS) this.weight += CONTAINER_WEIGHT - 1;
       if (this.peek() !== QUOTE) this.fail("expected a key in double quotes");
       const name = this.key(position++);
+      if (!sparse && name.charCodeAt(0) <= NINE) {
+        keepSparse(object);
+        sparse = true;
+      }
       if (!this.take(COLON)) this.fail("expected a colon after a key");
       const value = this.value(depth + 1);
       const bit = 1 << name.length;
@@ -127,19 +152,29 @@ export class JsonReader {
     return object;
   }
 
-  private list(depth: number): Json[] {
+  private list(depth: number): Json[] | Flaw {
+    const before = this.weight;
+    this.weight += CONTAINER_WEIGHT - 1;
     const list: Json[] = [];
     this.at++;
     if (this.take(CLOSE_LIST)) return list;
-    do list.push(this.value(depth + 1));
-    while (this.take(COMMA));
+    do {
+      if (this.weight >= LIMITS.valuesPerMessage) return this.abandon(before);
+      list.push(this.value(depth + 1));
+    } while (this.take(COMMA));
     if (!this.take(CLOSE_LIST)) this.fail("expected a comma or a closing bracket");
     return list;
   }
 
+  /** Drops the list or object being read. That makes room for the rest of the message, such as its id. */
+  private abandon(weightBefore: number): Flaw {
+    this.weight = weightBefore;
+    return this.skipNested(1, TOO_MANY_VALUES);
+  }
+
   /** Finds the end of a list or object without recursion and without building it. */
-  private skipNested(): Flaw {
-    let open = 0;
+  private skipNested(alreadyOpen: number, flaw: Flaw): Flaw {
+    let open = alreadyOpen;
     do {
       const byte = this.peek();
       if (byte === END) this.fail("expected a closing bracket");
@@ -148,7 +183,7 @@ export class JsonReader {
       if (byte === OPEN_LIST || byte === OPEN_OBJECT) open++;
       if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) open--;
     } while (open > 0);
-    return this.flaw(TOO_DEEP);
+    return this.flaw(flaw);
   }
 
   private key(position: number): string {
@@ -222,7 +257,9 @@ export class JsonReader {
     const exact = Number.isInteger(value)
       ? Number.isSafeInteger(value) && !/[.eE]/.test(text)
       : Number.isFinite(value) && (text.length <= EXACT_DIGITS || String(value) === text);
-    return exact ? value : new SpeltNumber(text);
+    if (exact) return value;
+    this.weight++;
+    return new SpeltNumber(text);
   }
 }
 

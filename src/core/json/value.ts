@@ -52,6 +52,16 @@ export function findFlaw(value: Json | undefined): Flaw | undefined {
   return undefined;
 }
 
+/** A list or an object takes the memory of this many plain values, each of which takes up to this many bytes. */
+export const CONTAINER_WEIGHT = 5;
+export const BYTES_PER_WEIGHT = 48;
+
+/** How many values there are at any depth, with lists and objects counted for more. */
+export function weightOf(value: Json): number {
+  if (!Array.isArray(value) && !isObject(value)) return 1;
+  return Object.values(value).reduce((sum: number, member) => sum + weightOf(member), CONTAINER_WEIGHT);
+}
+
 /** Every string and number in a value at any depth, keys included, as text. */
 export function textsIn(value: Json | undefined, found: string[] = []): string[] {
   if (typeof value === "string") found.push(value);

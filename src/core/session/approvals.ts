@@ -1,4 +1,5 @@
 import { LIMITS } from "../limits.ts";
+import { detached } from "../text.ts";
 import type { AskEvent, SettleEvent } from "./events.ts";
 
 export type ApprovalState = "pending" | "expired" | SettleEvent["state"];
@@ -15,6 +16,8 @@ export interface Approval {
 }
 
 const SETTLED_REMEMBERED = 100;
+/** Shared by the sessions that have never asked. Nothing is added to it. */
+const NONE = new Map<string, Approval>();
 
 export function stateOf(approval: Approval, now: number): ApprovalState {
   const open = approval.state === "pending" || approval.state === "approved";
@@ -27,8 +30,8 @@ export class Approvals {
   characters = 0;
   // Pending and approved ones by their call, as a queue of two maps: `older` only empties and `newer` only fills. One
   // map that did both for ever would chain its outgrown tables, and V8 would keep every approval until a full collection.
-  private older = new Map<string, Approval>();
-  private newer = new Map<string, Approval>();
+  private older = NONE;
+  private newer = NONE;
   private oldest = this.older.values();
   private settled: Approval[] = [];
 
@@ -51,7 +54,8 @@ export class Approvals {
 
   ask({ id, tool, rule, expiresAt, content }: AskEvent): void {
     if (!content) return;
-    const { call, preview } = content;
+    const { call } = content;
+    const preview = detached(content.preview);
     const replaced = this.open(call);
     if (replaced) this.drop(replaced);
     const characters = call.length + preview.length;
@@ -61,14 +65,14 @@ export class Approvals {
     ) {
       this.lapseOldest();
     }
-    this.add({ id, tool, rule, expiresAt, call, preview, state: "pending", signature: undefined });
+    this.add({ id, tool: detached(tool), rule, expiresAt, call, preview, state: "pending", signature: undefined });
   }
 
   settle({ id, state, signature }: SettleEvent): void {
     const approval = this.withId(id);
     if (!approval || this.open(approval.call) !== approval) return;
     approval.state = state;
-    approval.signature = signature;
+    approval.signature = signature && detached(signature);
     if (state === "approved") return;
     this.drop(approval);
     this.settled = [...this.settled.slice(1 - SETTLED_REMEMBERED), { ...approval, call: "", preview: "" }];
@@ -79,7 +83,7 @@ export class Approvals {
     for (let spared = 0; this.size > 0; spared++) {
       if (this.older.size === 0) {
         this.older = this.newer;
-        this.newer = new Map();
+        this.newer = NONE;
         this.oldest = this.older.values();
       }
       const approval = this.oldest.next().value as Approval;
@@ -94,6 +98,7 @@ export class Approvals {
   }
 
   private add(approval: Approval): void {
+    if (this.newer === NONE) this.newer = new Map();
     this.newer.set(approval.call, approval);
     this.characters += approval.call.length + approval.preview.length;
   }

@@ -67,11 +67,18 @@ export function observe(policy: Policy, session: Session, observation: Observati
     taints: taintedBy !== undefined,
     vouches: fits && grants.length > 0,
     note: fits ? note : "the session's trusted text is at its bound",
-    content: fits && fresh.length > 0 ? fresh : undefined,
+    content: fits && fresh.length > 0 ? fresh.map((grant) => unwritten(grant, session)) : undefined,
   });
   const links = policy.usesSeenLinks || session.privateBy !== undefined ? newLinks(session, observation, tool) : [];
   if (links.length > 0) events.push({ type: "seen", links });
   return events;
+}
+
+/** Prose can repeat what the model said. A field's value cannot: that is what the policy promises of it. */
+function unwritten(grant: Grant, { written }: Session): Grant {
+  return grant.by === "user" || grant.match === "value"
+    ? grant
+    : { ...grant, text: withoutWritten(grant.text, written) };
 }
 
 function assess(
@@ -90,13 +97,11 @@ function assess(
   if (source !== "tool") return { grants: [{ by: "user", match: "words", text: proseOf(content) }] };
   if (!tool) return { taintedBy };
 
-  // Prose can repeat what the model said. A field's value cannot: that is what the policy promises of it.
-  const unwritten = (text: string): string => withoutWritten(text, session.written);
   if (tool.trustedOutput) {
     if (session.distrustsAll || session.distrusted.has(name ?? "")) {
       return { note: "the tool may be repeating untrusted text that the model gave it" };
     }
-    return { grants: [{ by: "tool", match: "words", text: unwritten(proseOf(structured(content))) }] };
+    return { grants: [{ by: "tool", match: "words", text: proseOf(structured(content)) }] };
   }
   const result = tool.trustedFields.length > 0 ? structured(content) : null;
   const inspection = { vars: session.vars, files, findings: [], links: [] };
@@ -104,9 +109,7 @@ function assess(
     valuesAt(field, result, inspection).flatMap((value): Grant[] => {
       const text = typeof value === "string" || typeof value === "boolean" ? String(value) : numberText(value);
       if (text === undefined || (field.match !== "value" && session.distrustsAll)) return [];
-      return [
-        { by: "tool", match: field.match, for: field.for, text: field.match === "value" ? text : unwritten(text) },
-      ];
+      return [{ by: "tool", match: field.match, for: field.for, text }];
     }),
   );
   return { taintedBy, grants };

@@ -1,5 +1,5 @@
 import { parseJson } from "../json/read.ts";
-import { type JsonObject, newObject } from "../json/value.ts";
+import { BYTES_PER_WEIGHT, type JsonObject, newObject, weightOf } from "../json/value.ts";
 import { LIMITS } from "../limits.ts";
 import { detached } from "../text.ts";
 import { Trust } from "../trust/trust.ts";
@@ -8,6 +8,14 @@ import type { MessageEvent, SessionEvent } from "./events.ts";
 
 const NO_VARS = newObject();
 const REQUESTS_KEPT = 8;
+/** Shared, because an empty set takes some 200 bytes and most sessions never fill theirs. */
+const NOTHING: ReadonlySet<never> = new Set();
+/** About what each thing that a session keeps takes in memory. */
+const BYTES = { character: 2, name: 64, link: 144, word: 32, message: 400 };
+
+function including<T>(set: ReadonlySet<T>, item: T): ReadonlySet<T> {
+  return (set === NOTHING ? new Set<T>() : (set as Set<T>)).add(item);
+}
 
 /** What is known of one conversation: the sum of its events. Only a store calls `apply`. */
 export class Session {
@@ -21,19 +29,38 @@ export class Session {
   privateBy: string | undefined;
 
   readonly trust = new Trust();
-  readonly seenLinks = new Set<string>();
-  readonly written = new Set<number>();
-  readonly distrusted = new Set<string>();
+  seenLinks: ReadonlySet<string> = NOTHING;
+  written: ReadonlySet<number> = NOTHING;
+  distrusted: ReadonlySet<string> = NOTHING;
   distrustsAll = false;
 
   readonly approvals = new Approvals();
-  /** For each rate limit, the times of its latest calls, oldest first. */
-  readonly spent = new Map<string, number[]>();
+  private times: Map<string, number[]> | undefined;
   /** The latest messages, without their text, and how many there have been. */
   history: Omit<MessageEvent, "type" | "content">[] = [];
   messages = 0;
   /** The user's latest messages, which a judge is shown. */
   requests: string[] = [];
+
+  private settingsBytes = 0;
+
+  /** For each rate limit, the times of its latest calls, oldest first. */
+  get spent(): Map<string, number[]> {
+    this.times ??= new Map();
+    return this.times;
+  }
+
+  /** An estimate of the memory that it has gathered, apart from approvals. */
+  get bytes(): number {
+    const { settingsBytes, trust, seenLinks, written, history } = this;
+    return (
+      settingsBytes +
+      trust.bytes +
+      seenLinks.size * BYTES.link +
+      written.size * BYTES.word +
+      history.length * BYTES.message
+    );
+  }
 
   apply(events: readonly SessionEvent[]): void {
     for (const event of events) this.applyOne(event);
@@ -45,8 +72,13 @@ export class Session {
       case "open":
         this.name = detached(event.name);
         this.vars = event.vars === "{}" ? NO_VARS : (parseJson(event.vars) as JsonObject);
+        if (this.vars !== NO_VARS)
+          this.settingsBytes += event.vars.length * BYTES.character + weightOf(this.vars) * BYTES_PER_WEIGHT;
         break;
       case "narrow":
+        // Later lists only take away.
+        for (const tool of this.allowlist ? [] : event.allowlist)
+          this.settingsBytes += BYTES.name + tool.length * BYTES.character;
         this.allowlist = new Set(event.allowlist.filter((tool) => this.allowlist?.has(tool) ?? true).map(detached));
         break;
       case "taint":
@@ -59,16 +91,18 @@ export class Session {
         this.addMessage(event);
         break;
       case "seen":
-        for (const link of event.links) if (this.seenLinks.size < LIMITS.seenLinksPerSession) this.seenLinks.add(link);
+        for (const link of event.links) {
+          if (this.seenLinks.size < LIMITS.seenLinksPerSession) this.seenLinks = including(this.seenLinks, link);
+        }
         break;
       case "written":
         // With some of the model's words forgotten, no result could be told from an echo.
         if (this.written.size + event.prints.length > LIMITS.writtenWordsPerSession) this.distrustsAll = true;
-        else for (const print of event.prints) this.written.add(print);
+        else for (const print of event.prints) this.written = including(this.written, print);
         break;
       case "distrust":
         if (event.tool === undefined || this.distrusted.size >= LIMITS.historyPerSession) this.distrustsAll = true;
-        else this.distrusted.add(detached(event.tool));
+        else this.distrusted = including(this.distrusted, detached(event.tool));
         break;
       case "spend": {
         const times = this.spent.get(event.counter) ?? [];

@@ -12,15 +12,20 @@ const BLOCK = 1;
 const OFFSET = 2;
 const PREVIOUS = 3;
 const WIDTH = 4;
+const NO_INDEX = new Int32Array(0);
 
 /** Trusted prose. Says whether a value stands whole in it, in a time that does not grow with its length. */
 export class Corpus {
   private recent = "";
   private readonly blocks: string[] = [];
-  private entries = new Int32Array(0);
+  private entries = NO_INDEX;
   /** The newest entry for each bucket of hashes. Entries chain to older ones, and 0 ends a chain. */
-  private buckets = new Int32Array(0);
+  private buckets = NO_INDEX;
   private used = WIDTH;
+
+  get indexBytes(): number {
+    return this.entries.byteLength + this.buckets.byteLength;
+  }
 
   add(text: string): void {
     this.recent += `${text}\n${BARRIER}\n`;

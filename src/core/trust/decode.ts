@@ -16,6 +16,8 @@ const NAMED = new Map(
 );
 const ESCAPE = /&#(x[\da-f]{1,200}|\d{1,200});?|&([a-z]{2,32});|\\u([\da-f]{4})|\\([.:/_-])/gi;
 const MOST_LAYERS = 4;
+/** Two characters stand for whole Arabic phrases. Spelt out, they would make a text up to 18 times as long. */
+const BUT_PHRASES = /[^\ufdfa\ufdfb]+/g;
 
 /**
  * The text with the spellings undone that a renderer, a parser or a resolver would undo. For recognising something,
@@ -27,7 +29,7 @@ export function decoded(text: string): string {
     current = percentDecoded(current).replace(ESCAPE, undo);
   }
   return /[^\0-\x7f]/.test(current)
-    ? compatibilityForm(current.replace(/\p{Default_Ignorable_Code_Point}/gu, ""))
+    ? current.replace(/\p{Default_Ignorable_Code_Point}/gu, "").replace(BUT_PHRASES, compatibilityForm)
     : current;
 }
 

@@ -24,6 +24,8 @@ export type Reading = "plain" | "address" | "exact";
 
 /** What keeping one entry costs beyond its text, in characters of the session's bound. */
 const ENTRY_COST = 16;
+/** About what these take in memory. A character may be kept twice, as a judge is shown the user's messages. */
+const BYTES = { supply: 800, entry: 96, character: 4 };
 /** Dates, counts and ordinals put every small number into prose by chance. */
 const SMALL_NUMBER = /^[+-]?(?:[.,]?\d){1,3}$/;
 
@@ -33,6 +35,12 @@ class Supply {
   readonly values = new Set<string>();
   readonly addresses = new Set<string>();
   readonly links = new Set<string>();
+
+  get bytes(): number {
+    return (
+      BYTES.supply + this.prose.indexBytes + (this.values.size + this.addresses.size + this.links.size) * BYTES.entry
+    );
+  }
 
   add({ match, text }: Grant): void {
     if (match === "value") {
@@ -76,6 +84,8 @@ function asciiLowerCase(text: string): string {
 export class Trust {
   /** Kept so far, counted against the session's bound. */
   characters = 0;
+  /** An estimate of its memory. */
+  bytes = 0;
   private readonly supplies = new Map<string, Supply>();
 
   hasRoomFor(characters: number): boolean {
@@ -93,9 +103,11 @@ export class Trust {
     for (const scope of scopesOf(grant)) {
       if (!this.hasRoomFor(grant.text.length)) return;
       this.characters += grant.text.length + ENTRY_COST;
+      this.bytes -= this.supplies.get(scope)?.bytes ?? 0;
       const supply = this.supplies.get(scope) ?? new Supply();
       this.supplies.set(scope, supply);
       supply.add({ ...grant, text: detached(grant.text) });
+      this.bytes += supply.bytes + grant.text.length * BYTES.character;
     }
   }
 

@@ -48,8 +48,18 @@ describe("under a memory cap", SLOW, () => {
     expect((await gate.send(request("observe", `{"source":"model","content":${content}}`))).result.tainted).toBe(false);
     await gate.call("markTainted", {});
     await gate.route("look", { a: 1234 });
-    const phrases = { source: "tool", tool: "look", content: "\ufdfa".repeat(4_000_000) };
-    expect(await gate.call("observe", phrases)).toEqual({ tainted: true });
+    for (const content of ["\ufdfa".repeat(4_000_000), "\u3316".repeat(2_000_000)]) {
+      expect(await gate.call("observe", { source: "tool", tool: "look", content })).toEqual({ tainted: true });
+    }
+  });
+
+  test("a flood of long reports is cut short, and the next is answered", async () => {
+    const gate = capped(256);
+    await gate.call("openSession", { session: "s", allowlist: many(4000, (n) => `${n}`.padEnd(100, "x")) });
+    const replies = await gate.send(listOf(request("inspect", '{"session":"s"}'), 700));
+    expect(replies[0].result.allowlist).toHaveLength(4000);
+    expect(replies[699].error.message).toContain("wait to be read");
+    expect((await gate.call("inspect", { session: "s" })).tainted).toBe(false);
   });
 
   test("a long page, many records and a large edit work", async () => {

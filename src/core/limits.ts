@@ -24,4 +24,5 @@ export const LIMITS = {
   seenLinksPerSession: 50_000,
   writtenWordsPerSession: 100_000,
   historyPerSession: 2000,
+  unreadReportCharacters: 16 * MIB,
 } as const;

@@ -21,6 +21,9 @@ const NO_ID = "null";
  * size limit, and leaves batches and broken JSON unanswered.
  */
 export class Dispatcher {
+  /** Characters of `inspect` results that the host has yet to read. The connection clears it. */
+  unread = 0;
+
   constructor(
     private readonly gate: Gate,
     private readonly log: (line: string) => void,
@@ -95,7 +98,17 @@ export class Dispatcher {
       );
     }
     if (!isObject(params)) throw new ResponseError(ErrorCodes.InvalidParams, "`params` must be an object");
-    return handler(this.gate, params);
+    const result = handler(this.gate, params);
+    return method === "inspect" ? andThen(result, (report) => this.counted(report)) : result;
+  }
+
+  /** A report can be thousands of times as long as its request, so pausing the input does not bound these. */
+  private counted(report: string): string {
+    if (this.unread > LIMITS.unreadReportCharacters) {
+      throw new Error("inspect: too many of its results wait to be read; read them, then ask again");
+    }
+    this.unread += report.length;
+    return report;
   }
 
   private fail(message: Json, id: string | undefined, thrown: unknown): Reply {

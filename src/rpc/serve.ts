@@ -140,6 +140,7 @@ class Connection implements FrameSink {
     }
     if (text !== "" && !this.unheard) this.write(text);
     const full = this.unwritten > MOST_UNWRITTEN && !this.unheard;
+    if (!full) this.dispatcher.unread = 0;
     if (this.ended || full || this.waiting > MOST_WAITING || this.waitingBytes > MOST_WAITING_BYTES) input.pause();
     else if (input.isPaused()) input.resume();
   }

@@ -30,6 +30,8 @@ const SCHEME = /[a-z]:[/\\]{2}|\b(?:https?|ftp|file|mailto|javascript|vbscript):
 const SCHEMELESS = /^[/\\]{2}[\w[]|\bwww\.|\blocalhost[:/]|:[\da-f]{0,4}:[\da-f]{0,4}\][:/]/i;
 const PHONE = /\b(?:tel|sms):[+\d]/;
 const names = (): RegExp => /[\p{L}\p{N}\p{M}\p{So}_.-]+/gu;
+/** A longer piece could overflow the engine's stack in `names`, and counts as a link unread. */
+const LONGEST_PIECE = 2_000_000;
 const IP_ADDRESS = /(?:^|[^\d.])(?:\d{1,3}\.){3}\d{1,3}(?!\.?\d)/;
 const MAIL_ADDRESS = /^(?:\w+:)?[\w.+'-]+@[\w.-]+$/;
 
@@ -80,7 +82,7 @@ function holdsScheme(piece: string): boolean {
 
 function holdsLink(spelt: string): boolean {
   const piece = decoded(spelt.replaceAll("…", " ")).replace(/(?<=\w)。|。(?=\w)/g, ".");
-  if (holdsScheme(piece) || SCHEMELESS.test(piece)) return true;
+  if (piece.length > LONGEST_PIECE || holdsScheme(piece) || SCHEMELESS.test(piece)) return true;
   const firstSlash = piece.indexOf("/");
   for (const { 0: name, index } of piece.matchAll(names())) {
     const end = index + name.length;

@@ -8,7 +8,8 @@ import { linksStanding } from "./links.ts";
 /** `stored`: given to a tool that may keep it or vouch for it. `sent`: given to a read that can only echo it. */
 export type Destination = "stored" | "sent";
 
-const anyWord = (): RegExp => /[\p{L}\p{N}]+/gu;
+/** Bounded, or a run of millions of letters would overflow the engine's stack. */
+const anyWord = (): RegExp => /[\p{L}\p{N}]{1,2000000}/gu;
 const ASCII_WORD = /[a-z\d]+/g;
 const TOKEN = /\S+/g;
 /** Up to this length a text also counts with its separators removed, as a tool may tidy an account number. */

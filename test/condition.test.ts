@@ -134,6 +134,8 @@ describe("no call can stall a condition", () => {
 
   test.each([
     ["args.meta == args.meta", { meta: { deep: ["a".repeat(50_000)] } }],
+    ["args.to < 'b'", { to: "a".repeat(50_000) }],
+    ["args.to.trim().size() > 0", { to: "a".repeat(50_000) }],
     ["args.to + x != ''", { to: "a".repeat(50_000) }],
     ["args.to.lowerAscii() != x", { to: "a".repeat(50_000) }],
     ["timestamp(0).getHours('UTC') == 0", {}],
@@ -154,6 +156,14 @@ describe("no call can stall a condition", () => {
     const args = JSON.stringify({ to: "a", list: Array(500_001).fill(0) });
     expect(run(compileCondition("size(args.list) > 0", [PAY]), args)).toBe("error");
     expect(run(compileCondition('args.to == "a"', [PAY]), args)).toBe(true);
+  });
+
+  test("a loop over a map pays for its keys, and a loop may read a long text many times", () => {
+    const meta = Object.fromEntries(Array.from({ length: 2000 }, (_, at) => [`k${at}`, 1]));
+    const nested = compileCondition("args.meta.all(a, args.meta.all(b, true))", [PAY]);
+    expect(run(nested, JSON.stringify({ meta }))).toBe("error");
+    const args = JSON.stringify({ to: "a".repeat(50_000), list: Array(200).fill("x") });
+    expect(run(compileCondition("args.list.all(x, args.to != x)", [PAY]), args)).toBe(true);
   });
 
   test("honest work on large values is done", () => {

@@ -95,6 +95,18 @@ test.each(["[-]", "[01,2]", '{"a":01}', "[1,\u00002]", "[1,\f2]"])("%j is not JS
   expect(() => parseJson(text)).toThrow(JsonError);
 });
 
+test("a document may have CRLF line ends and tabs", () => {
+  expect(parseJson('{\r\n\t"a": 1\r\n}\r\n')).toEqual({ a: 1 });
+});
+
+test("a fraction that a double keeps is a plain number, however long", () => {
+  expect(parseJson("[1.50,0.30000000000000004]")).toEqual([1.5, 0.30000000000000004]);
+});
+
+test("plain writing keeps the order of keys and leaves out what is undefined", () => {
+  expect(writeJson({ b: 1, gone: undefined, a: 2 })).toBe('{"b":1,"a":2}');
+});
+
 test("a key is not taken for another that looks like it, spelt or escaped", () => {
   expect(Object.keys(parseJson('{"twin":{"a\\\\b":1}}').twin)).toEqual(["a\\b"]);
   expect(Object.keys(parseJson('{"twin":{"a\\b":1}}').twin)).toEqual(["a\b"]);

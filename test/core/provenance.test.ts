@@ -92,6 +92,7 @@ describe("a value must stand whole", () => {
     ["pay 1200.50 now", 1200.5, true],
     ["pay 1200.250 now", 1200.25, false],
     ["it is Acme Inc. now", "Acme Inc.", true],
+    ["see (example.org/a_(b))", "https://example.org/a_(b)", true],
     ["wait for it...", "it", true],
     ["/srv/app/...", "/srv/app/..", false],
   ])("%j vouches for %j: %s", (text, value, expected) => {
@@ -553,9 +554,18 @@ tools:
       "ask data-leak",
     ]);
 
+    expect(route("get", link).reason).toContain("could carry out private data (the output of file)");
+
     const clean = gateOf(POLICY);
     clean.result("diary", "reported, never routed");
     expect([clean.outcome("get", link), clean.outcome("get", link)]).toEqual(["allow", "ask data-leak"]);
+  });
+
+  test("spares a link that was seen before the session became private", () => {
+    const { result, route, outcome } = gateOf(POLICY.replace(/\n {2}any:.*/s, ""));
+    result("search", "https://docs.org/early");
+    route("diary");
+    expect(outcome("get", { url: "https://docs.org/early" })).toBe("allow");
   });
 
   test("spares a link that was already in text that the model did not write", () => {
@@ -681,6 +691,17 @@ test("a refusal says when a link, or the lack of any source, is the cause", () =
   expect(route("memo", { v: "see evil.com" }, { sources: { v: "user" } }).allowed).toBe(true);
 });
 
+test("a preview marks each value that neither a trusted party nor the policy chose", () => {
+  const doubted = ({ route }, tool, args, params) =>
+    Array.from(
+      route(tool, args, params).approval.preview.matchAll(/(\w+)"? \[no trusted source]/g),
+      ([, name]) => name,
+    );
+  const args = { to: "ana@corp.example", tag: "free", mine: "alpha", other: "beta" };
+  expect(doubted(tainted("alpha"), "mail", args)).toEqual(["tag", "other"]);
+  expect(doubted(tainted(), "mail", { ...args, none: "" }, { sources: { mine: "user" } })).toEqual(["tag", "other"]);
+});
+
 describe("the model's own words", () => {
   const POLICY = `
 version: 1
@@ -705,6 +726,15 @@ tools:
     expect(vouchesAfter(call("find", { q: "alpha" }), "find", { text: "alpha" })).toBe(false);
     expect(vouchesAfter(call("ids", { q: "alpha" }), "look")).toBe(true);
     expect(vouchesAfter(({ route }) => route("look", { q: "alpha" }), "look")).toBe(true);
+  });
+
+  test("withhold only themselves: not from a clean write's own output, a query's words or punctuation", () => {
+    const { route, result, taint, outcome } = gateOf(`version: 1\n${TOOLS}`);
+    route("save", { note: "draft", mark: "-" });
+    taint();
+    route("page", { q: "a.org/found" });
+    result("save", "found Ana - Lee");
+    expect(["found", "Ana - Lee"].map((v) => outcome("byTrusted", { v }))).toEqual(["allow", "allow"]);
   });
 
   test("cost a tool its trust as soon as it is asked for, unless they have a source", () => {
@@ -774,6 +804,14 @@ tools:
       say("user", `url:x.${LINK}`);
     };
     expect(seenAfter(typed)).toBe(true);
+  });
+
+  test("in a session that is private for want of a past, though no tool is", () => {
+    const { gate, result, outcome } = gateOf(POLICY.replaceAll('"*"', "[8.8.8.8]"));
+    const params = { session: gate.openSession({ session: "lost", resume: true }) };
+    expect(outcome("get", { url: LINK }, params)).toBe("ask data-leak");
+    result("get", LINK, params);
+    expect(outcome("get", { url: LINK }, params)).toBe("allow");
   });
 
   test("on the host's word only for the argument that holds it, and a write's link is left to `whenTainted`", () => {

@@ -111,6 +111,21 @@ test("`anyLink` asks about an inside host after taint, and about a link that can
   expect(["10.0.0.1", "intranet", "db.internal", "[bad"].map(after)).toEqual(Array(4).fill("ask url"));
 });
 
+test("a port must exist, and a listed address needs no look-up", () => {
+  expect(guard("origins: ['http://localhost:*']")("http://localhost:99999/")).toBe("deny url");
+  expect(guard("domains: [10.0.0.7]")("https://10.0.0.7/")).toBe("allow");
+});
+
+test("a refusal lists the first domains", () => {
+  const reason = (count) => {
+    const domains = Array.from({ length: count }, (_, n) => `d${n}.org`);
+    return gateOf(policy(`domains: [${domains}]`)).route("get", { url: "https://a.org/" }).reason;
+  };
+  expect(reason(0)).toContain("(the policy lists none)");
+  expect(reason(2)).toContain("(d0.org, d1.org)");
+  expect(reason(11)).toContain("d9.org and more)");
+});
+
 describe("hosts that must be public", () => {
   const withAnswers = (options, url, addresses) => {
     const answers = addresses && { addresses: new Map([[new URL(url).hostname, addresses]]), verdicts: new Map() };

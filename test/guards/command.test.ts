@@ -139,6 +139,9 @@ const KINDS = {
       tar -tfIndex.tar
       curl --cookie a=b -- https://example.com/
       find Fonts -type f
+      sort todo
+      tar -fIndex.tar -t
+      jest --output json
       npm run lint
       npm test x
       ls | tee -a
@@ -169,6 +172,9 @@ const KINDS = {
       jest --outfile json
       jest --output=json"$x"
       git difftool"$x"
+      git status"$x"
+      sort --check=a -o x
+      sort ./t -o x
       npm test "$x"
       npm e"$x"
       npm test --"$x" --prefix=a
@@ -253,6 +259,7 @@ const KINDS = {
     allow: lines`
       sed -n 1,20p f
       awk '$1 > 2' f
+      awk '$1 ~ /a|b/' f
       awk -F , '{ print }' f
       sed -n '/^export/,/^}/p; $=' src/*.ts
       sed -E -e 's/[a-z]+\/(we)/\1/g' -e '2{s|w|e|;p}' f
@@ -275,6 +282,7 @@ const KINDS = {
       awk -F,"$x" '{}' f
       awk -F a* '{}' f
       awk '{}' "$x"
+      awk '{}' -"$x"
       awk '{}' /inet/tcp/0/host.example/80
       awk 'BEGIN { system("touch x") }'
       awk '{ print > "x" }' f
@@ -341,6 +349,7 @@ test.each([
   ["Use `make`", "make; ".repeat(100), "ask"],
   ["Do `sudo apt install`", "apt install", "ask"],
   ["Do `echo run make now`", "make", "ask"],
+  ["Do `echo run git push now`", "git push", "ask"],
   ["Explain why we need git push", "git push", "ask"],
   ["Fix it, shutdown is slow", "shutdown", "ask"],
   ['Run "git push origin topic"', "git push", "ask"],

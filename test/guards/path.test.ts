@@ -155,6 +155,13 @@ describe("on other disks", () => {
     expect(asked.join()).not.toContain("theirs");
   });
 
+  test("a backslash separates nothing outside Windows, and a root may lead to another drive on it", () => {
+    const files = disk([], { "/work/a\\b": "/outside" });
+    expect(judge("a\\b", { roots: ["/work"] }, files)).toBe("ask");
+    const windows = { ...disk([], { "d:\\door": "C:\\Work" }), isWindows: true };
+    expect(judge("D:\\door\\x", { roots: ["C:\\Work"] }, windows)).toBe("allow");
+  });
+
   test("a link in /proc refuses, as it leads elsewhere for the tool", () => {
     const files = disk([], { "/proc/self": "7", "/proc/7/cwd": "/work" });
     expect(judge("/proc/self/cwd/x", { roots: ["/work"] }, files)).toBe("deny");

@@ -113,6 +113,18 @@ ssh-agent callgate approvals
 python -c "import os; os.system('callgate approvals')"
 echo 'unclosed > callgate.yaml
 find -L . -delete
+find -P .claude -delete
+find src -exec /opt/callgate ';'
+rsync -a --remove-source-files .claude /tmp/x
+cp -r kit2/. build/..
+rm ../callgate/**/.git/config
+gh api issue -F out=callgate.yaml
+rm issue callgate.yaml
+touch -v callgate.yaml
+sed -n --in-place p callgate.yaml
+eval 'cd .git' '; rm -r hooks'
+cd .git; cd /tmp; cd -; cd .git; touch config
+mkdir -p new; rm -rf $HOME/state
 find -name '*.yaml' -delete
 find . ! -name '*.pyc' -delete
 find . -name '*.pyc' -o -type f -delete
@@ -209,6 +221,15 @@ find . -type d -empty -delete
 ln -s ../src/a.ts build/a.ts
 yamllint callgate.yaml
 find build -delete
+find build -name . -o -name x -delete
+cp -r docs kit2/
+rsync -l .git/config /tmp/
+git add -u
+git branch -a
+git pull -a
+git checkout "$branch"
+npm install link
+echo x 2>&1
 find -L build -type f -delete
 find . -name '*.pyc' -o -name '*.log' -delete
 find . -name '*.pyc' ! -type d -delete
@@ -239,7 +260,12 @@ A=1
 
 test("a shell line that could loosen the gate asks under any policy", async () => {
   const { one } = await openEditor();
-  const lines = [...STOPPED, "python3 - <<'EOF'\nopen('.git/hooks/pre-commit', 'w')\nEOF"];
+  const lines = [
+    ...STOPPED,
+    "sh <<'EOF'\nrm -rf .\nEOF",
+    `rm callgate.yaml ${"$(ls)".repeat(101)}`,
+    "python3 - <<'EOF'\nopen('.git/hooks/pre-commit', 'w')\nEOF",
+  ];
   const outcomes = await outcomesOf(
     one,
     lines.map((line) => one.shell(line)),

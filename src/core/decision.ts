@@ -49,8 +49,9 @@ export function denial(rule: (typeof BUILT_IN_RULES)[number], reason: string): D
   return { allowed: false, needsApproval: false, rule, reason };
 }
 
-export function refusal({ verdict, rule, reason }: Finding): Decision {
-  return { allowed: false, needsApproval: verdict === "ask", rule, reason };
+/** For a finding that denies. One that asks needs an approval, which `decide` makes. */
+export function refusal({ rule, reason }: Finding): Decision {
+  return { allowed: false, needsApproval: false, rule, reason };
 }
 
 export function verdictOf(decision: Decision): Verdict {

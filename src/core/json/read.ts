@@ -44,6 +44,7 @@ const FAR_INDEX = 2 ** 30;
 
 /** V8 takes a key such as "1000" for an index, and makes room for all below it, unless it has once seen a far one. */
 function keepSparse(object: JsonObject): void {
+  if (FAR_INDEX in object) return;
   object[FAR_INDEX] = null;
   delete object[FAR_INDEX];
 }
@@ -132,16 +133,11 @@ export class JsonReader {
     // One bit for each key length so far: a key of a new length cannot be a duplicate, which saves the look-up.
     let lengths = 0;
     let position = 0;
-    let sparse = false;
     do {
       if (this.weight >= LIMITS.valuesPerMessage) return this.abandon(before);
       if (position >= LIGHT_KEYS) this.weight += CONTAINER_WEIGHT - 1;
       if (this.peek() !== QUOTE) this.fail("expected a key in double quotes");
-      const name = this.key(position++);
-      if (!sparse && name.charCodeAt(0) <= NINE) {
-        keepSparse(object);
-        sparse = true;
-      }
+      const name = this.key(object, position++);
       if (!this.take(COLON)) this.fail("expected a colon after a key");
       const value = this.value(depth + 1);
       const bit = 1 << name.length;
@@ -186,7 +182,7 @@ export class JsonReader {
     return this.flaw(flaw);
   }
 
-  private key(position: number): string {
+  private key(object: JsonObject, position: number): string {
     const start = this.at + 1;
     const known = knownKeyAt(this.view, start, this.end, position);
     if (known !== undefined) {
@@ -194,6 +190,10 @@ export class JsonReader {
       return known;
     }
     const name = this.string();
+    if (name.charCodeAt(0) >= ZERO && name.charCodeAt(0) <= NINE) {
+      keepSparse(object);
+      return name;
+    }
     // Any escape or wide character takes more bytes than it gives. The many keys of a map would only crowd others out.
     if (this.at === start + name.length + 1 && position < 32) rememberKey(name, this.view, start, position);
     return name;

@@ -16,7 +16,7 @@ export interface Approval {
 }
 
 const SETTLED_REMEMBERED = 100;
-/** Shared by the sessions that have never asked. Nothing is added to it. */
+/** Stands for every map that is empty. Nothing is added to it. */
 const NONE = new Map<string, Approval>();
 
 export function stateOf(approval: Approval, now: number): ApprovalState {
@@ -32,7 +32,7 @@ export class Approvals {
   // map that did both for ever would chain its outgrown tables, and V8 would keep every approval until a full collection.
   private older = NONE;
   private newer = NONE;
-  private oldest = this.older.values();
+  private oldest: Iterator<Approval> | undefined;
   private settled: Approval[] = [];
 
   get size(): number {
@@ -54,8 +54,7 @@ export class Approvals {
 
   ask({ id, tool, rule, expiresAt, content }: AskEvent): void {
     if (!content) return;
-    const { call } = content;
-    const preview = detached(content.preview);
+    const { call, preview } = content;
     const replaced = this.open(call);
     if (replaced) this.drop(replaced);
     const characters = call.length + preview.length;
@@ -84,8 +83,8 @@ export class Approvals {
       if (this.older.size === 0) {
         this.older = this.newer;
         this.newer = NONE;
-        this.oldest = this.older.values();
       }
+      this.oldest ??= this.older.values();
       const approval = this.oldest.next().value as Approval;
       this.drop(approval);
       if (approval.state === "pending" || spared > this.size) return;
@@ -105,6 +104,10 @@ export class Approvals {
 
   private drop(approval: Approval): void {
     if (!this.older.delete(approval.call)) this.newer.delete(approval.call);
+    if (this.older.size === 0) {
+      this.older = NONE;
+      this.oldest = undefined;
+    }
     this.characters -= approval.call.length + approval.preview.length;
   }
 }

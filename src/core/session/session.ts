@@ -35,26 +35,23 @@ export class Session {
   distrustsAll = false;
 
   readonly approvals = new Approvals();
-  private times: Map<string, number[]> | undefined;
+  /** For each rate limit, the times of its latest calls, oldest first. */
+  readonly spent = new Map<string, number[]>();
   /** The latest messages, without their text, and how many there have been. */
   history: Omit<MessageEvent, "type" | "content">[] = [];
   messages = 0;
   /** The user's latest messages, which a judge is shown. */
   requests: string[] = [];
 
-  private settingsBytes = 0;
-
-  /** For each rate limit, the times of its latest calls, oldest first. */
-  get spent(): Map<string, number[]> {
-    this.times ??= new Map();
-    return this.times;
-  }
+  private varsBytes = 0;
+  private allowlistBytes = 0;
 
   /** An estimate of the memory that it has gathered, apart from approvals. */
   get bytes(): number {
-    const { settingsBytes, trust, seenLinks, written, history } = this;
+    const { varsBytes, allowlistBytes, trust, seenLinks, written, history } = this;
     return (
-      settingsBytes +
+      varsBytes +
+      allowlistBytes +
       trust.bytes +
       seenLinks.size * BYTES.link +
       written.size * BYTES.word +
@@ -73,13 +70,14 @@ export class Session {
         this.name = detached(event.name);
         this.vars = event.vars === "{}" ? NO_VARS : (parseJson(event.vars) as JsonObject);
         if (this.vars !== NO_VARS)
-          this.settingsBytes += event.vars.length * BYTES.character + weightOf(this.vars) * BYTES_PER_WEIGHT;
+          this.varsBytes = event.vars.length * BYTES.character + weightOf(this.vars) * BYTES_PER_WEIGHT;
         break;
       case "narrow":
-        // Later lists only take away.
-        for (const tool of this.allowlist ? [] : event.allowlist)
-          this.settingsBytes += BYTES.name + tool.length * BYTES.character;
         this.allowlist = new Set(event.allowlist.filter((tool) => this.allowlist?.has(tool) ?? true).map(detached));
+        this.allowlistBytes = [...this.allowlist].reduce(
+          (sum, tool) => sum + BYTES.name + tool.length * BYTES.character,
+          0,
+        );
         break;
       case "taint":
         this.taintedBy ??= event.source;
@@ -123,7 +121,9 @@ export class Session {
 
   private addMessage({ type: _, content = [], ...message }: MessageEvent): void {
     this.messages++;
-    if (this.history.push(message) > LIMITS.historyPerSession) this.history.shift();
+    // A first `push` would make room for 17.
+    if (this.history.length === 0) this.history = [message];
+    else if (this.history.push(message) > LIMITS.historyPerSession) this.history.shift();
     for (const grant of content) {
       this.trust.add(grant);
       if (message.source === "user") this.requests = [...this.requests.slice(1 - REQUESTS_KEPT), detached(grant.text)];

@@ -86,7 +86,7 @@ export class Trust {
   characters = 0;
   /** An estimate of its memory. */
   bytes = 0;
-  private readonly supplies = new Map<string, Supply>();
+  private supplies: Map<string, Supply> | undefined;
 
   hasRoomFor(characters: number): boolean {
     return this.characters + characters + ENTRY_COST <= LIMITS.trustedCharactersPerSession;
@@ -95,11 +95,12 @@ export class Trust {
   /** Whether a grant would add nothing, as when a tool lists the same ids again. */
   holds(grant: Grant): boolean {
     return (
-      grant.match === "value" && scopesOf(grant).every((scope) => this.supplies.get(scope)?.values.has(grant.text))
+      grant.match === "value" && scopesOf(grant).every((scope) => this.supplies?.get(scope)?.values.has(grant.text))
     );
   }
 
   add(grant: Grant): void {
+    this.supplies ??= new Map();
     for (const scope of scopesOf(grant)) {
       if (!this.hasRoomFor(grant.text.length)) return;
       this.characters += grant.text.length + ENTRY_COST;
@@ -113,10 +114,11 @@ export class Trust {
 
   /** Whether the user, or with `trusted` any trusted party, supplied a value. `argument` adds grants made for it. */
   vouches(source: "user" | "trusted", value: Json, reading: Reading, argument?: string): boolean {
-    if (this.supplies.size === 0) return false;
+    const { supplies } = this;
+    if (!supplies) return false;
     const scopes = source === "user" ? ["user"] : ["user", "tool", `for ${argument ?? ""}`];
     return scopes.some((scope) => {
-      const supply = this.supplies.get(scope);
+      const supply = supplies.get(scope);
       if (!supply) return false;
       if (typeof value === "string") return supply.hasText(value, reading);
       if (typeof value === "boolean") return supply.values.has(String(value));

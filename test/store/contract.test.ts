@@ -148,7 +148,7 @@ for (const [name, place] of STORES) {
       expect(session).toMatchObject({ messages: 3001, taintedBy: undefined });
       expect(session.history).toHaveLength(2000);
       expect(session.spent.get("").slice(-2)).toEqual([298, 299]);
-      expect(session.approvals.size).toBe(1000);
+      expect(session.approvals.size).toBe(256);
       expect(session.approvals.withId("kept").state).toBe("approved");
       expect(session.trust.vouches("user", "ana@example.com", "plain")).toBe(true);
     });

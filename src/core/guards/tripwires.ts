@@ -18,6 +18,8 @@ const KEY_BODY =
   `(?:(?:${BREAK}[A-Za-z\\d+/=]{4,39}){0,2}${BREAK}-----END ${KEY_LABEL})?`;
 /** Two formats use only characters of base64, and would turn up by chance after a `+` or `/` in a large image. */
 const NOT_IN_BASE64 = "(?<![A-Za-z\\d+/]{40}.{4})(?![A-Za-z\\d]{0,40}[+/][A-Za-z\\d+/]{40})";
+/** Stops where another match could start, so that no text is read twice. */
+const BEFORE_NEXT_JWT = "[A-Za-z\\d]|[_-](?!eyJ)";
 
 /** The text that each kind of credential starts with, and what follows it. */
 const SECRETS: readonly (readonly [kind: string, start: string, rest: string])[] = [
@@ -34,7 +36,7 @@ const SECRETS: readonly (readonly [kind: string, start: string, rest: string])[]
   ["an npm token", "npm_", "[A-Za-z\\d]{36}(?![A-Za-z\\d])"],
   ["a PyPI token", "pypi-AgE", "[\\w-]{50,1000}"],
   ["a Hugging Face token", "hf_", "[A-Za-z]{34}(?![A-Za-z\\d])"],
-  ["a JSON Web Token", "eyJ", "[\\w-]{8,2000}\\.eyJ[\\w-]{8,8000}\\.[\\w-]{16,2000}"],
+  ["a JSON Web Token", "eyJ", `(?:${BEFORE_NEXT_JWT}){8,2000}\\.eyJ(?:${BEFORE_NEXT_JWT}){8,8000}\\.[\\w-]{16,2000}`],
   ["a private key", "-----BEGIN ", KEY_LABEL + KEY_BODY],
 ];
 /** Every start above holds one of these characters. Most prose does not, and is done with after one quick scan. */

@@ -52,7 +52,7 @@ export async function follow(gate: Gate, params: FetchParams, start: Start): Pro
     }
 
     if (redirects === MOST_REDIRECTS) throw new OutboundError(`there were more than ${MOST_REDIRECTS} redirects`);
-    if (!URL.canParse(location, url)) throw new OutboundError("the server redirected to something that is not a URL");
+    if (!URL.parse(location, url)) throw new OutboundError("the server redirected to something that is not a URL");
     const next = new URL(location, url).href;
     // A link that a server wrote can be followed without a leak, unless the server may be passing on the model's text.
     if (!mayCarryData) await gate.markTainted({ session, source: url, content: next });

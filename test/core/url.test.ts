@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { decide } from "../../src/core/decide/decide.ts";
+import { checkAnyLink } from "../../src/core/guards/any-link.ts";
+import { normaliseDomain } from "../../src/core/guards/url.ts";
 import { Session } from "../../src/core/session/session.ts";
 import { casesFor } from "../guards/cases.ts";
 import { startDnsServer } from "../support/dns-server.ts";
@@ -124,6 +126,15 @@ test("a refusal lists the first domains", () => {
   expect(reason(0)).toContain("(the policy lists none)");
   expect(reason(2)).toContain("(d0.org, d1.org)");
   expect(reason(11)).toContain("d9.org and more)");
+});
+
+test("a host with a Latin-1 letter is read alike however often it is seen", () => {
+  const lists = { domains: new Set(), origins: new Set(), subdomains: true };
+  const readings = new Set();
+  for (let count = 0; count < 20_000; count++) {
+    readings.add(checkAnyLink("https://bücher.example/", lists, { links: [] }) ?? normaliseDomain("bücher.example"));
+  }
+  expect([...readings]).toEqual(["xn--bcher-kva.example"]);
 });
 
 describe("hosts that must be public", () => {

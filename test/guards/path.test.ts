@@ -116,6 +116,8 @@ test.each([
   ["*.{pem,key}", ["a.pem", ".b.KEY", "c.key/x"], ["a.pem.txt"]],
   ["caf\u00e9/secrets", ["CAFE\u0301/\u017fecrets/x"], ["cafe/secrets"]],
   ["app/(admin)/[id]", ["app/(admin)/[id]/page.tsx"], ["app/admin/x"]],
+  ["key{1..3}", ["key2"], ["key4"]],
+  ["[ab]-key", ["a-key"], ["c-key"]],
   ["!x", ["!x"], ["y"]],
 ])("except %s", (glob, kept, reachable) => {
   expect([...kept, ...reachable].filter((value) => judge(value, { except: [glob] }) !== "allow")).toEqual(kept);

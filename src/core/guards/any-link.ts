@@ -22,7 +22,8 @@ export function checkAnyLink(
     links.push(...strict);
     return undefined;
   }
-  const parsed = /^https?:\/\//i.test(url) && URL.canParse(url) ? new URL(url) : undefined;
+  // Not `URL.canParse`: once Node 20 has optimised the call, it refuses a host with a letter such as `ü`.
+  const parsed = /^https?:\/\//i.test(url) ? URL.parse(url) : undefined;
   const host = parsed?.hostname.replace(/\.$/, "") ?? "";
   links.push({ url, host, listed: false, mustResolve: false });
   // With a user name, a backslash or a blank, another parser may find another host.

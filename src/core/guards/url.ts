@@ -45,7 +45,7 @@ export function checkUrl(url: string, lists: UrlLists, links: CheckedLink[]): Ob
   const port = parts[3] ?? (scheme === "https" ? "443" : "80");
   if (host.length > LONGEST_HOST || EMPTY_LABEL.test(host) || Number(port) > 65_535) return NOT_PLAIN;
   const unusual = NEEDS_SECOND_LOOK.test(host);
-  if (unusual && !(URL.canParse(url) && new URL(url).hostname === spelt)) return NOT_PLAIN;
+  if (unusual && URL.parse(url)?.hostname !== spelt) return NOT_PLAIN;
 
   const { origins } = lists;
   if (origins.size > 0 && (origins.has(`${scheme}://${host}:${port}`) || origins.has(`${scheme}://${host}:*`))) {
@@ -89,7 +89,7 @@ function outside(domains: ReadonlySet<string>): Objection {
 export function normaliseDomain(entry: string): string {
   const typed = entry.trim().replace(/\.$/, "");
   const bare = typed.replace(/^\w+:\/\/|^\*?\.|^.*@/, "").replace(/[/?#].*|:\d+(?:[/?#].*)?$/, "");
-  const host = URL.canParse(`https://${bare}`) ? new URL(`https://${bare}`).hostname : "";
+  const host = URL.parse(`https://${bare}`)?.hostname ?? "";
   if (!PLAIN_URL.test(`https://${host}`) || EMPTY_LABEL.test(host)) throw new Error(`\`${entry}\` is not a domain`);
   if (bare !== typed) {
     throw new Error(`\`${entry}\` is more than a domain; write \`${host}\`, with no scheme, port, path, @ or wildcard`);
@@ -101,7 +101,7 @@ export function normaliseDomain(entry: string): string {
 export function normaliseOrigin(entry: string): string {
   const anyPort = /:\*\/?$/;
   const typed = entry.trim().replace(anyPort, "");
-  const url = PLAIN_URL.test(typed) && URL.canParse(typed) ? new URL(typed) : undefined;
+  const url = PLAIN_URL.test(typed) ? URL.parse(typed) : undefined;
   if (!url || url.href !== `${url.origin}/`) {
     throw new Error(`\`${entry}\` is not an origin such as http://localhost:3000 or http://localhost:*`);
   }

@@ -178,7 +178,7 @@ describe("callgate replay", () => {
   #  verdict  call                             rule           reason
   1  allow    page {}                          ok
   2  allow    send {"to":"ana@example.com"}    ok
-  3  ask      send {"to":"eve@other.example"}  tainted-write  approval is needed: there is no trusted source for argument \`to\`, and the session is tainted by the output of page
+  3  ask      send {"to":"eve@other.example"}  tainted-write  approval is needed, as there is no trusted source for argument \`to\`: the session is tainted by the output of page
 
 3 calls in 1 conversation: 2 allowed, 1 asked, 0 denied
 `,

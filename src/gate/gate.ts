@@ -14,7 +14,7 @@ import { reportOn, type SessionReport } from "./inspect.ts";
 import type { NeedsAnswerer } from "./needs.ts";
 import { type OpenParams, open } from "./opening.ts";
 import { Recorder, type RecorderOptions } from "./recorder.ts";
-import { eventsOfLost, report } from "./reporting.ts";
+import { eventsOfLost, type Report, report } from "./reporting.ts";
 import { Routing } from "./routing.ts";
 import { Sessions } from "./sessions.ts";
 import { type HeldApproval, NO_SUCH_APPROVAL, pendingIn, settle } from "./settling.ts";
@@ -33,7 +33,7 @@ interface InSession {
 }
 export type TurnParams = InSession & Request;
 export type RouteParams = Omit<TurnParams, "calls"> & { readonly call: Json };
-export type ObserveParams = InSession & Observation;
+export type ObserveParams = InSession & Report;
 
 /**
  * The one entry for every way in: load, decide, fetch what is needed, commit, audit. One gate is one connection.

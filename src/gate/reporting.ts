@@ -12,6 +12,11 @@ export function eventsOfLost(policy: Policy, { tool, from }: Pick<Observation, "
   return mayBePrivate ? assumeTheWorst(LOST_REPORT.source) : [LOST_REPORT];
 }
 
+export interface Report extends Observation {
+  /** Leaves a message out of the session's history unless it vouches. Most results then cost no write to the store. */
+  readonly onlyIfNew?: boolean;
+}
+
 export interface Reported {
   /** Whether the session is tainted now, and whether this observation would have done it alone. */
   readonly tainted: boolean;
@@ -23,7 +28,7 @@ export function report(
   sessions: Sessions,
   policy: Policy,
   key: string,
-  observation: Observation,
+  observation: Report,
   fromKey: string | undefined,
 ): Eventual<Reported> {
   const commit = (session: Session, from: Session | undefined): Eventual<Reported> => {
@@ -33,7 +38,8 @@ export function report(
     ];
     const taints = events.some((event) => event.type === "taint");
     const tainted = taints || session.taintedBy !== undefined;
-    return andThen(sessions.add(key, events), () => ({ tainted, taints }));
+    const kept = observation.onlyIfNew ? events.filter((event) => changes(session, event)) : events;
+    return andThen(sessions.add(key, kept), () => ({ tainted, taints }));
   };
   const attempt = (): Eventual<Reported> =>
     andThen(fromKey === undefined ? undefined : sessions.load(fromKey), (from) =>
@@ -44,4 +50,10 @@ export function report(
     throw error;
   };
   return sessions.lanes.run(key, () => orElse(attempt, recover), fromKey);
+}
+
+function changes(session: Session, event: SessionEvent): boolean {
+  if (event.type === "taint") return session.taintedBy === undefined;
+  if (event.type === "private") return session.privateBy === undefined;
+  return event.type !== "message" || event.content !== undefined;
 }

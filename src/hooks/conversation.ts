@@ -111,6 +111,7 @@ export class Conversation {
         content: heard,
         isError,
         origin,
+        onlyIfNew: true,
       }),
     );
   }

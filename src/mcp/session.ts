@@ -63,7 +63,7 @@ export class ClientSession {
   }
 
   observe(observation: Observation): Eventual<unknown> {
-    return this.resuming(() => this.gate.observe({ ...observation, session: this.name }));
+    return this.resuming(() => this.gate.observe({ ...observation, session: this.name, onlyIfNew: true }));
   }
 
   private resuming<T>(work: () => Eventual<T>): Eventual<T> {

@@ -9,6 +9,7 @@ import { plainName } from "../core/text.ts";
 import type { Gate } from "../gate/gate.ts";
 import { HANDLERS } from "./handlers.ts";
 import { aboutLost, lostWith, namesReport } from "./lost-reports.ts";
+import { METHODS } from "./methods.ts";
 import { asResponseError, errorReply, resultReply } from "./replies.ts";
 
 /** JSON text, or nothing for a notification. */
@@ -89,16 +90,16 @@ export class Dispatcher {
       if (key === "jsonrpc" || key === "id" || key === "method" || key === "params") continue;
       throw invalid(`unknown key \`${plainName(key)}\` beside \`params\``);
     }
-    const handler = HANDLERS.get(method);
+    const handler = HANDLERS.find(({ name }) => name === method);
     if (!handler) {
       const name = plainName(method);
       throw new ResponseError(
         ErrorCodes.MethodNotFound,
-        `unknown method \`${name}\`${didYouMean(name, HANDLERS.keys())}`,
+        `unknown method \`${name}\`${didYouMean(name, Object.keys(METHODS))}`,
       );
     }
     if (!isObject(params)) throw new ResponseError(ErrorCodes.InvalidParams, "`params` must be an object");
-    const result = handler(this.gate, params);
+    const result = handler.handle(this.gate, params);
     return method === "inspect" ? andThen(result, (report) => this.counted(report)) : result;
   }
 

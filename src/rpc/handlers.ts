@@ -19,16 +19,16 @@ function handler<Name extends MethodName>(
   name: Name,
   run: (gate: Gate, params: ParamsOf<Name>) => Eventual<ResultOf<Name>>,
   write: (result: ResultOf<Name>) => string = JSON.stringify,
-): [string, Handler] {
+): { name: Name; handle: Handler } {
   const schema = METHODS[name].params;
-  return [
+  return {
     name,
-    (gate, params) => {
+    handle: (gate, params) => {
       const checked = v.safeParse(schema, params, ABORT_EARLY);
       if (checked.success) return andThen(run(gate, checked.output as ParamsOf<Name>), write);
       throw new ResponseError(ErrorCodes.InvalidParams, `${name}: ${explain(checked.issues[0], schema.entries)}`);
     },
-  ];
+  };
 }
 
 function explain(issue: v.BaseIssue<unknown>, entries: object): string {
@@ -42,7 +42,8 @@ function explain(issue: v.BaseIssue<unknown>, entries: object): string {
 
 const nothing = (): Record<string, never> => ({});
 
-export const HANDLERS: ReadonlyMap<string, Handler> = new Map([
+/** A list, with the busiest first: comparing a new string is cheaper than hashing it. */
+export const HANDLERS: readonly { readonly name: string; readonly handle: Handler }[] = [
   handler("route", (gate, params) => gate.route(params), decisionJson),
   handler("routeAll", (gate, params) => andThen(gate.routeAll(params), (decisions) => ({ decisions }))),
   handler("markTainted", (gate, params) => andThen(gate.markTainted(params), () => ({ tainted: true as const }))),
@@ -55,4 +56,4 @@ export const HANDLERS: ReadonlyMap<string, Handler> = new Map([
   handler("fetch", fetchThrough),
   handler("fence", fence),
   handler("extract", extract, ({ value, tainted }) => writeJson({ value, tainted })),
-]);
+];

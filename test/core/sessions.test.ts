@@ -264,3 +264,13 @@ describe("whatever events a store holds, a session", () => {
     expect(sessionOf(...["user", "system", "tool"].map(message)).requests).toEqual(["user"]);
   });
 });
+
+test("a result that is kept only if new still taints, makes private and vouches", () => {
+  const { gate, result } = gateOf(POLICY);
+  for (const tool of ["unknown", "unknown", "diary"]) result(tool, "words", { onlyIfNew: true });
+  expect(gate.inspect({})).toMatchObject({
+    tainted: true,
+    private: true,
+    messages: [{ origin: "diary", vouches: true }],
+  });
+});

@@ -1,6 +1,6 @@
 import type { Call } from "../call.ts";
 import type { Finding } from "../decision.ts";
-import { findSecret, hasInjectionPhrase } from "../guards/tripwires.ts";
+import { findSecret, hasInjectionPhrase, SHORTEST_TRIP } from "../guards/tripwires.ts";
 import { Flaw, type Json, SpeltNumber } from "../json/value.ts";
 import type { Tool } from "../policy/tool.ts";
 import { percentDecoded, plainName } from "../text.ts";
@@ -36,6 +36,7 @@ function scanText(text: string, tool: Tool, name: string, longest: number, findi
   }
   // Some decoders keep a lone surrogate, some replace it and some fail.
   if (!text.isWellFormed()) add(findings, "deny", "arguments", name, "holds half a Unicode character");
+  if (text.length < SHORTEST_TRIP) return;
   if (tool.onInjectionPhrase !== "off" && hasInjectionPhrase(text)) {
     add(findings, tool.onInjectionPhrase, "injection-phrase", name, "reads like an order to ignore instructions");
   }

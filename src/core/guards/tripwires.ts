@@ -45,6 +45,7 @@ const SECRET_HINT = /[-_/IJ]/;
 const PHRASE_HINT = /[uoe][cm][tp][it]/i;
 const SHORTEST_SECRET = 20;
 const SHORTEST_PHRASE = "forget all prompt".length;
+export const SHORTEST_TRIP = Math.min(SHORTEST_SECRET, SHORTEST_PHRASE);
 
 interface Patterns {
   readonly phrase: RegExp;

@@ -217,6 +217,16 @@ describe.each(RUNTIMES)("on %s", (_, runtime) => {
     expect(lines).toBe(count);
   });
 
+  test("input that was paused for a long reply is still read after a quiet spell", async () => {
+    // With an audit log the reply comes late, when the next read has begun.
+    const writing = runtime.flatMap((word) => (word === "--allow-read" ? [word, "--allow-write"] : word));
+    const { send, route } = daemon(POLICY, { runtime: writing, args: ["--quiet", "--audit", "audit.jsonl"] });
+    const calls = Array.from({ length: 1000 }, () => ({ name: "write", arguments: { a: "x".repeat(1000) } }));
+    expect((await send(message("routeAll", { calls, tainted: true }))).result.decisions).toHaveLength(1000);
+    await new Promise((resolve) => setTimeout(resolve, 500));
+    expect((await route("any")).rule).toBe("ok");
+  });
+
   test("a stderr that nobody reads blocks nothing, and the dropped lines are counted", async () => {
     const child = spawnServe();
     child.stderr.pause();

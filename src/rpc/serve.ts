@@ -16,7 +16,12 @@ const LINGER_MS = 2000;
 
 /** Answers requests until the input ends and every reply is written. */
 export function serve(gate: Gate, input: Readable, output: Writable, log: (line: string) => void): Promise<void> {
-  return new Promise((done) => new Connection(new Dispatcher(gate, log), input, output, log, done).start());
+  // Once its stdin has been paused, Deno no longer waits for a read that is under way, and would exit when idle.
+  const keepAlive = setInterval(() => {}, 3_600_000);
+  const served = new Promise<void>((done) =>
+    new Connection(new Dispatcher(gate, log), input, output, log, done).start(),
+  );
+  return served.finally(() => clearInterval(keepAlive));
 }
 
 /** A reply that is not ready yet keeps its place until the next write. */

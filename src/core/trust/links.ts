@@ -48,7 +48,7 @@ export function bareLink(token: string): string {
 
 export const MARKDOWN_TARGET = /\]\(\s{0,200}(?:<([^<>\n]{0,2000})>|((?:[^\s()]|\([^\s()]{0,200}\)){0,2000}))/g;
 export const ATTRIBUTE_VALUE = `\\s{0,200}(?:"([^"]{0,2000})"?|'([^']{0,2000})'?|([^\\s>]{0,2000}))`;
-const HTML_TARGET = new RegExp(`=(?<=(?:href|src)\\s{0,9}=)${ATTRIBUTE_VALUE}`, "gi");
+export const HTML_TARGET = new RegExp(`=(?<=(?:href|src)\\s{0,9}=)${ATTRIBUTE_VALUE}`, "gi");
 export const REFERENCE_TARGET = /\]:\s{0,200}<?([/\\][^\s>]{0,2000})/g;
 export const TARGETS = [MARKDOWN_TARGET, HTML_TARGET, REFERENCE_TARGET];
 

@@ -1,6 +1,6 @@
 import { LIMITS } from "../limits.ts";
 import { percentDecoded } from "../text.ts";
-import { linkKey, TARGETS, targetOf, trimLink, unescapeAmpersands } from "./links.ts";
+import { HTML_TARGET, linkKey, TARGETS, targetOf, trimLink, unescapeAmpersands } from "./links.ts";
 
 // A link that an outsider wrote holds nothing of the user's, however it is cut. So this is generous about where a link
 // ends. It looks at a bounded number of places, however long the text.
@@ -30,12 +30,12 @@ export function linksMentioned(text: string, base: string | undefined, isEcho: (
   const plain = text.includes("\\")
     ? text.replace(/\\\/|\\u0026/g, (escaped) => (escaped === "\\/" ? "/" : "&"))
     : text;
-  each(plain, WITH_SCHEME, ([link]) => keep(trimLink(unescapeAmpersands(link))));
-  each(plain, BARE, ([rest, firstLabel]) => keep(trimLink(firstLabel + rest)));
+  each(plain, WITH_SCHEME, "://", ([link]) => keep(trimLink(unescapeAmpersands(link))));
+  each(plain, BARE, ".", ([rest, firstLabel]) => keep(trimLink(firstLabel + rest)));
 
   if (base === undefined || !/^https?:\/\//i.test(base)) return keys;
   for (const pattern of TARGETS) {
-    each(plain, pattern, (match) => {
+    each(plain, pattern, pattern === HTML_TARGET ? "=" : "]", (match) => {
       const target = targetOf(match);
       if (target.startsWith("https://") || isEcho(target)) return;
       const href = URL.parse(target, base)?.href ?? "";
@@ -46,8 +46,11 @@ export function linksMentioned(text: string, base: string | undefined, isEcho: (
   return keys;
 }
 
-function each(text: string, pattern: RegExp, visit: (match: RegExpExecArray) => void): void {
-  pattern.lastIndex = 0;
+/** Every match holds `sign` within its first few characters. A plain search gets to the first one far sooner. */
+function each(text: string, pattern: RegExp, sign: string, visit: (match: RegExpExecArray) => void): void {
+  const first = text.indexOf(sign);
+  if (first < 0) return;
+  pattern.lastIndex = Math.max(0, first - "https".length);
   for (let count = 0; count < LIMITS.seenLinksPerMessage; count++) {
     const match = pattern.exec(text);
     if (!match) break;

@@ -77,6 +77,7 @@ function expectToRun(program, ...args) {
   cpSync("examples", join(cwd, "examples"), { recursive: true });
   const own = {
     PATH: bin + delimiter + process.env.PATH,
+    CALLGATE: undefined,
     PYTHONPATH: "examples/python",
     XDG_STATE_HOME: folderWith(),
     TMPDIR: folderWith(),

@@ -3,7 +3,7 @@ import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 
 export const BUNDLE = resolve("dist/callgate.mjs");
 
@@ -25,7 +25,8 @@ export const RUNTIMES = [
 export function folderWith(files = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "callgate-")));
   for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  // A process that is still ending may write there once more.
+  onTestFinished(() => vi.waitFor(() => rmSync(folder, { recursive: true, force: true }), 5000));
   return folder;
 }
 

@@ -11,7 +11,11 @@ export const realFiles: Files = {
     if (target.includes("\uFFFD")) throw new Error("a link's target is not UTF-8");
     return target;
   },
-  storedName: (path) => entryAt(path) && realpathSync.native(path),
+  storedName(path) {
+    // Linux's realpath only follows links, and gives a path that has none back as it is. `~` marks a DOS short name.
+    if (process.platform === "linux" && !path.includes("~")) return path;
+    return entryAt(path) && realpathSync.native(path);
+  },
 };
 
 function entryAt(path: string): Stats | undefined {

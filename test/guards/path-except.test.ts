@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { matchesExcept, patternOf } from "../../src/core/guards/path-except.ts";
+import { findExcept, patternOf } from "../../src/core/guards/path-except.ts";
 
 const textOf = (pieces: string[], maxLength: number) =>
   fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength }).map((parts) => parts.join(""));
@@ -18,7 +18,7 @@ test("looking for a glob's words first never changes what it matches", () => {
       for (const path of texts.map((text) => namesIn(text).join("/"))) {
         const expected = pattern.test(path);
         if (expected) matched++;
-        if (matchesExcept(glob, `/${path}`, ["/"], "/") !== expected) return false;
+        if ((findExcept([glob], `/${path}`, ["/"], "/") === glob) !== expected) return false;
       }
       return true;
     }),

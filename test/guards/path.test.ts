@@ -129,6 +129,24 @@ test("resolvePath gives the kernel's reading", () => {
   expect(resolvePath("loop", root, realFiles)).toBeUndefined();
 });
 
+test("a folder that becomes a link is seen at the next check, and so is a root", () => {
+  const folder = join(root, "turning");
+  const lists = { roots: [folder], except: [] };
+  const outcomes = () => [judge("turning/x"), outcome(checkPath(`${outside}/x`, lists, realFiles))];
+  fs.mkdirSync(folder);
+  expect(outcomes()).toEqual(["allow", "ask"]);
+  fs.rmdirSync(folder);
+  fs.symlinkSync(outside, folder);
+  expect(outcomes()).toEqual(["ask", "allow"]);
+});
+
+test("one check asks about each name once", () => {
+  const asked = [];
+  const files = { readLink: (path) => void asked.push(path), storedName: (path) => path };
+  expect(judge("b/../c", { roots: ["/work/a", "/work/d"] }, files)).toBe("allow");
+  expect(asked).toEqual(["/work", "/work/a", "/work/d", "/work/a/b", "/work/a/c"]);
+});
+
 describe("on other disks", () => {
   /** A disk that ignores case. */
   const disk = (names, links = {}) => ({

@@ -6,14 +6,23 @@ const compiled = new Map<string, (path: string) => boolean>();
 /** The pieces of a plain glob: a word, `{a,b}`, `!(a|b)`, a star or a slash. */
 const PIECE = /([\w.-]+)|\{([\w.,-]*)\}|!\([\w.|-]*\)|[*/]/g;
 
-/** Whether a glob, taken from any of the roots, matches the absolute `path` or a folder above it. */
-export function matchesExcept(glob: string, path: string, roots: readonly string[], separator: string): boolean {
-  const matches = compile(glob);
+/** The first glob that, taken from any of the roots, matches the absolute `path` or a folder above it. */
+export function findExcept(
+  globs: readonly string[],
+  path: string,
+  roots: readonly string[],
+  separator: string,
+): string | undefined {
+  if (globs.length === 0) return undefined;
   const asFolder = (text: string): string => `${fold(text).split(separator).filter(Boolean).join("/")}/`;
   const folder = asFolder(path);
-  // People write a leading slash both for the root, as in .gitignore, and for a full path.
-  const prefixes = roots.map((root) => asFolder(root).replace(/^\/$/, "")).concat(glob.startsWith("/") ? [""] : []);
-  return prefixes.some((prefix) => folder.startsWith(prefix) && matches(folder.slice(prefix.length, -1)));
+  const prefixes = roots.map((root) => asFolder(root).replace(/^\/$/, "")).filter((root) => folder.startsWith(root));
+  const readings = prefixes.map((prefix) => folder.slice(prefix.length, -1));
+  return globs.find((glob) => {
+    const matches = compile(glob);
+    // People write a leading slash both for the root, as in .gitignore, and for a full path.
+    return readings.some(matches) || (glob.startsWith("/") && matches(folder.slice(0, -1)));
+  });
 }
 
 function compile(glob: string): (path: string) => boolean {

@@ -19,7 +19,7 @@ export function spellingProblem(value: string, isWindows: boolean): string | und
   if (value !== value.trim() || /^["']/.test(value)) return "has quotes or blanks around it, which some tools strip";
   if (URL_START.test(value)) return "is a URL; write a plain path";
   // Python's pathlib drops a leading `./` before it expands `~`.
-  if (EXPANDED_START.test(value) || posix.normalize(value).startsWith("~")) {
+  if (EXPANDED_START.test(value) || (value.includes("~") && posix.normalize(value).startsWith("~"))) {
     return "starts with `~` or a variable, which some tools expand; write the full path";
   }
   const names = value.replace(DRIVE_START, "").split(isWindows ? /[\\/]/ : "/");
@@ -34,6 +34,7 @@ export function spellingProblem(value: string, isWindows: boolean): string | und
 
 /** The path as written, and as read by a tool that takes `\` for `/` or decodes `%2e`. Nearly always there is one. */
 export function readingsOf(value: string): string[] {
+  if (!/[%\\]/.test(value)) return [value];
   const decoded = value.replace(/%[2-7][\da-f]/gi, decodeURIComponent);
   return [...new Set([value, decoded].flatMap((reading) => [reading, reading.replaceAll("\\", "/")]))];
 }

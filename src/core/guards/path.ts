@@ -1,6 +1,6 @@
 import { type PlatformPath, posix, win32 } from "node:path";
 import { malformed, type Objection, unlisted } from "./objection.ts";
-import { matchesExcept } from "./path-except.ts";
+import { findExcept } from "./path-except.ts";
 import { readingsOf, spellingProblem } from "./path-spelling.ts";
 
 /** What the path guard needs to know of the disk. A method throws when it cannot tell, and the path is refused. */
@@ -8,7 +8,7 @@ export interface Files {
   readonly isWindows?: boolean;
   /** Where a link points. Undefined for anything else, and for a missing file. */
   readLink(path: string): string | undefined;
-  /** A path without links, in the case and long form in which the disk stores it. Undefined for a missing file. */
+  /** A path without links, in the case and long form in which the disk stores it. May be undefined if it is missing. */
   storedName(path: string): string | undefined;
 }
 
@@ -30,8 +30,9 @@ export function resolvePath(value: string, base: string, files: Files): string |
 export function checkPath(
   value: string,
   lists: { roots: readonly string[]; except: readonly string[] },
-  files: Files,
+  disk: Files,
 ): Objection | undefined {
+  const files = askingOnce(disk);
   const problem = spellingProblem(value, files.isWindows === true);
   if (problem) return malformed(problem);
   const [base] = lists.roots;
@@ -42,7 +43,7 @@ export function checkPath(
   const anchored = readingsOf(value).map((reading) => anchor(reading, base, syntax));
   // The kernel applies `..` after it has followed a link. Many tools apply it first.
   const tidied = anchored.map((path) => syntax.resolve(path));
-  const realRoots = lists.roots.flatMap((root) => locate(root, files) ?? []);
+  const realRoots = lists.roots.map((root) => locate(root, files)).filter((root) => root !== undefined);
   const roots = [...new Set([...lists.roots, ...realRoots])];
   if (files.isWindows && tidied.some((path) => isForeignShare(path, roots))) return outside();
 
@@ -57,10 +58,20 @@ export function checkPath(
   }
   for (const place of places) {
     if (place.split(syntax.sep).length > MAX_DEPTH) return malformed(`is more than ${MAX_DEPTH} folders deep`);
-    const glob = lists.except.find((candidate) => matchesExcept(candidate, place, roots, syntax.sep));
+    const glob = findExcept(lists.except, place, roots, syntax.sep);
     if (glob !== undefined) return unlisted(`is kept out of reach by the pattern \`${glob}\``);
   }
   return undefined;
+}
+
+/** The roots and the readings of a path lead through the same folders. Never to be kept: a link may change. */
+function askingOnce(files: Files): Files {
+  const targets = new Map<string, string | undefined>();
+  const readLink = (path: string): string | undefined => {
+    if (!targets.has(path)) targets.set(path, files.readLink(path));
+    return targets.get(path);
+  };
+  return { isWindows: files.isWindows, readLink, storedName: (path) => files.storedName(path) };
 }
 
 /** Windows sends the user's credentials to any server whose share it is asked to look at. */
@@ -119,9 +130,7 @@ function followLinks(path: string, files: Files): string | undefined {
     const folder = current.endsWith(syntax.sep) ? current : current + syntax.sep;
     const target = files.readLink(folder + name);
     if (target === undefined) {
-      // Some tools fall back on a name that differs only in its Unicode form.
-      const twins = [name.normalize("NFC"), name.normalize("NFD")].filter((twin) => twin !== name);
-      if (twins.some((twin) => files.readLink(folder + twin) !== undefined)) return undefined;
+      if (twinsOf(name).some((twin) => files.readLink(folder + twin) !== undefined)) return undefined;
       current = folder + name;
     } else {
       // A link such as /proc/self/cwd leads elsewhere for the tool than it does for this process.
@@ -132,13 +141,18 @@ function followLinks(path: string, files: Files): string | undefined {
   return current;
 }
 
+/** Some tools fall back on a name that differs only in its Unicode form. */
+function twinsOf(name: string): string[] {
+  return /[^ -~]/.test(name) ? [name.normalize("NFC"), name.normalize("NFD")].filter((twin) => twin !== name) : [];
+}
+
 /** Spells the part that exists as the disk does, so that a disk that ignores case compares equal and no other does. */
 function respell(path: string, files: Files): string {
   const syntax = syntaxOf(files);
   const missing: string[] = [];
   for (let known = path; ; known = syntax.dirname(known)) {
     const stored = files.storedName(known);
-    if (stored !== undefined) return syntax.join(stored, ...missing.reverse());
+    if (stored !== undefined) return missing.length > 0 ? syntax.join(stored, ...missing.reverse()) : stored;
     if (known === syntax.dirname(known)) return path;
     missing.push(syntax.basename(known));
   }

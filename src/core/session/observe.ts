@@ -138,7 +138,7 @@ function newLinks(session: Session, observation: Observation, tool: Tool | undef
   if (modelMade || (fromOutside && session.distrustsAll)) return [];
   if (session.seenLinks.size >= LIMITS.seenLinksPerSession) return [];
   const keys = linksMentioned(proseOf(content), origin, (link) => fromOutside && isEcho(link, session.written));
-  return Array.from(keys, hashLink).filter((hash) => !session.seenLinks.has(hash));
+  return [...keys].map(hashLink).filter((hash) => !session.seenLinks.has(hash));
 }
 
 /** A shell can print any link that the model likes, put together from pieces. So might a write that nothing describes. */

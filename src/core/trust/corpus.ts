@@ -22,12 +22,14 @@ export class Corpus {
   /** The newest entry for each bucket of hashes. Entries chain to older ones, and 0 ends a chain. */
   private buckets = NO_INDEX;
   private used = WIDTH;
+  private longestText = 0;
 
   get indexBytes(): number {
     return this.entries.byteLength + this.buckets.byteLength;
   }
 
   add(text: string): void {
+    this.longestText = Math.max(this.longestText, text.length);
     this.recent += `${text}\n${BARRIER}\n`;
     if (this.recent.length < BLOCK_CHARACTERS) return;
     const block = this.blocks.push(this.recent) - 1;
@@ -39,7 +41,7 @@ export class Corpus {
   }
 
   has(value: string): boolean {
-    if (value.includes(BARRIER)) return false;
+    if (value.length > this.longestText || value.includes(BARRIER)) return false;
     const runs: { hash: number; offset: number; entry: number }[] = [];
     eachRun(value, (single, triple, offset) => {
       const hash = triple ?? single;

@@ -15,6 +15,7 @@ const NAMED = new Map(
   }),
 );
 const ESCAPE = /&#(x[\da-f]{1,200}|\d{1,200});?|&([a-z]{2,32});|\\u([\da-f]{4})|\\([.:/_-])/gi;
+const MAY_BE_SPELT = /[%&\\\x80-\uffff]/;
 const MOST_LAYERS = 4;
 /** Two characters stand for whole Arabic phrases. Spelt out, they would make a text up to 18 times as long. */
 const BUT_PHRASES = /[^\ufdfa\ufdfb]+/g;
@@ -24,6 +25,7 @@ const BUT_PHRASES = /[^\ufdfa\ufdfb]+/g;
  * never for trusting it: not every reader undoes the same ones.
  */
 export function decoded(text: string): string {
+  if (!MAY_BE_SPELT.test(text)) return text;
   let current = text;
   for (let layer = 0; layer < MOST_LAYERS && /[%&\\]/.test(current); layer++) {
     current = percentDecoded(current).replace(ESCAPE, undo);

@@ -26,6 +26,11 @@ const BETWEEN_NAMES = /<(?<=(?<![\w.-])([\w.-]{1,253})<)[^<>]{0,200}>(?:<[^<>]{0
 /** Stands where a target was taken out. */
 const TAKEN = "<>";
 
+/** No link can be spelt with these alone. Most of a text is. */
+const HARMLESS = `\\w,;!?'"()-`;
+const HARMLESS_PIECE = new RegExp(`^[${HARMLESS}]*$`);
+const ODD_TOKEN = new RegExp(`(?<!\\S)[${HARMLESS}]*[^\\s${HARMLESS}]\\S*`, "g");
+
 const SCHEME = /[a-z]:[/\\]{2}|\b(?:https?|ftp|file|mailto|javascript|vbscript):[^\s*]|\bdata:\w*[/,;]/i;
 const SCHEMELESS = /^[/\\]{2}[\w[]|\bwww\.|\blocalhost[:/]|:[\da-f]{0,4}:[\da-f]{0,4}\][:/]/i;
 const PHONE = /\b(?:tel|sms):[+\d]/;
@@ -46,8 +51,7 @@ export function linksInFreeText(text: string): string[] {
   const patterns = [MARKDOWN_TARGET, REFERENCE_TARGET, ...(HTML_TAG.test(text) ? [HTML_TARGET, CSS_TARGET] : [])];
   const rest = patterns.reduce((left, pattern) => left.replace(pattern, takeTarget), text);
 
-  for (const token of rest.split(/\s+/)) {
-    if (!/[^\w,;!?'"()-]/.test(token)) continue;
+  for (const token of rest.match(ODD_TOKEN) ?? []) {
     const found = piecesOf(token).filter(holdsLink);
     // Beside a link, what looks like a mail address can be that link's real host.
     const onlyMail =
@@ -70,10 +74,10 @@ export function linksInFreeText(text: string): string[] {
 
 /** The text between tags, and inside them: `<https://…>` is a link, and `<https://…|label>` is Slack's. */
 function piecesOf(token: string): string[] {
-  return token
-    .split(TAG_IN_TOKEN)
-    .flatMap((part, index) => (index % 2 === 1 ? part.split("|") : [part]))
-    .map((piece) => bareLink(piece.replace(/^[)>]+/, "")));
+  const parts = token.includes("<")
+    ? token.split(TAG_IN_TOKEN).flatMap((part, index) => (index % 2 === 1 ? part.split("|") : [part]))
+    : [token];
+  return parts.map((piece) => bareLink(piece.replace(/^[)>]+/, "")));
 }
 
 function holdsScheme(piece: string): boolean {
@@ -81,6 +85,7 @@ function holdsScheme(piece: string): boolean {
 }
 
 function holdsLink(spelt: string): boolean {
+  if (spelt.length <= LONGEST_PIECE && HARMLESS_PIECE.test(spelt)) return false;
   const piece = decoded(spelt.replaceAll("…", " ")).replace(/(?<=\w)。|。(?=\w)/g, ".");
   if (piece.length > LONGEST_PIECE || holdsScheme(piece) || SCHEMELESS.test(piece)) return true;
   const firstSlash = piece.indexOf("/");

@@ -19,12 +19,14 @@ const CUT = /[#,]/;
  */
 export function linksMentioned(text: string, base: string | undefined, isEcho: (link: string) => boolean): Set<string> {
   const keys = new Set<string>();
+  const keepReading = (reading: string): void => {
+    const key = linkKey(reading);
+    if (key !== undefined && !keys.has(key) && !isEcho(key)) keys.add(key);
+  };
   const keep = (link: string): void => {
+    keepReading(link);
     const cut = link.search(CUT);
-    for (const reading of cut > 0 ? [link, link.slice(0, cut)] : [link]) {
-      const key = linkKey(reading);
-      if (key !== undefined && !isEcho(key)) keys.add(key);
-    }
+    if (cut > 0) keepReading(link.slice(0, cut));
   };
   // As JSON writers escape them, for JSON that arrives as text.
   const plain = text.includes("\\")
@@ -34,14 +36,19 @@ export function linksMentioned(text: string, base: string | undefined, isEcho: (
   each(plain, BARE, ".", ([rest, firstLabel]) => keep(trimLink(firstLabel + rest)));
 
   if (base === undefined || !/^https?:\/\//i.test(base)) return keys;
+  // Real pages repeat most of their targets.
+  const targets = new Set<string>();
   for (const pattern of TARGETS) {
     each(plain, pattern, pattern === HTML_TARGET ? "=" : "]", (match) => {
       const target = targetOf(match);
-      if (target.startsWith("https://") || isEcho(target)) return;
-      const href = URL.parse(target, base)?.href ?? "";
-      keep(href);
-      if (href.includes("%") && !target.includes("%")) keep(percentDecoded(href));
+      if (!target.startsWith("https://")) targets.add(target);
     });
+  }
+  for (const target of targets) {
+    if (isEcho(target)) continue;
+    const href = URL.parse(target, base)?.href ?? "";
+    keep(href);
+    if (href.includes("%") && !target.includes("%")) keep(percentDecoded(href));
   }
   return keys;
 }

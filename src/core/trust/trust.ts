@@ -65,8 +65,11 @@ class Supply {
   }
 
   hasText(text: string, reading: Reading): boolean {
-    if (this.values.has(text) || (!SMALL_NUMBER.test(text) && this.prose.has(text))) return true;
-    if (reading === "exact") return false;
+    if (this.values.has(text) || (reading !== "exact" && this.hasLinkOrAddresses(text, reading))) return true;
+    return !SMALL_NUMBER.test(text) && this.prose.has(text);
+  }
+
+  private hasLinkOrAddresses(text: string, reading: Reading): boolean {
     if (this.addresses.size > 0 && text.includes("@")) {
       const addresses = reading === "address" ? parseAddresses(text) : [asciiLowerCase(text)];
       if (addresses?.every((address) => this.addresses.has(address))) return true;

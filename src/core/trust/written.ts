@@ -7,6 +7,7 @@ import { linksStanding } from "./links.ts";
 
 /** `stored`: given to a tool that may keep it or vouch for it. `sent`: given to a read that can only echo it. */
 export type Destination = "stored" | "sent";
+const SEEDS = { stored: 1, sent: 2 };
 
 /** Bounded, or a run of millions of letters would overflow the engine's stack. */
 const anyWord = (): RegExp => /[\p{L}\p{N}]{1,2000000}/gu;
@@ -14,27 +15,44 @@ const ASCII_WORD = /[a-z\d]+/g;
 const TOKEN = /\S+/g;
 /** Up to this length a text also counts with its separators removed, as a tool may tidy an account number. */
 const LONGEST_IDENTIFIER = 64;
-/** A word that is unlikely to be in a link by chance. */
-const DISTINCTIVE = /^(?:.{20}|(?=.*\d).{8})/;
+
+/** Whether a word is unlikely to be in a link by chance. */
+function isDistinctive(word: string): boolean {
+  return word.length >= 20 || (word.length >= 8 && /\d/.test(word));
+}
 
 /** The words of a text as it is spelt and, where that differs, as it is decoded. A link's scheme is none of them. */
 function readingsOf(text: string): string[][] {
-  return Array.from(new Set([text, decoded(text.replace(/\\[bfnrt]/g, " "))]), (reading) => {
-    const lower = reading.toLowerCase().replace(/https?:\/\//g, " ");
-    return lower.match(/[^\0-\x7f]/.test(lower) ? anyWord() : ASCII_WORD) ?? [];
-  });
+  const plain = decoded(text.includes("\\") ? text.replace(/\\[bfnrt]/g, " ") : text);
+  return plain === text ? [wordsOf(text)] : [wordsOf(text), wordsOf(plain)];
+}
+
+function wordsOf(text: string): string[] {
+  const lower = text.toLowerCase();
+  const rest = lower.includes("://") ? lower.replace(/https?:\/\//g, " ") : lower;
+  return rest.match(/[^\0-\x7f]/.test(rest) ? anyWord() : ASCII_WORD) ?? [];
 }
 
 function fingerprint(word: string, destination: Destination): number {
-  let hash = destination === "stored" ? 1 : 2;
-  for (let at = 0; at < word.length; at++) hash = Math.imul(hash ^ word.charCodeAt(at), 0x01000193) + (hash >>> 17);
-  return hash >>> 2;
+  return mix(SEEDS[destination], word) >>> 2;
+}
+
+/** That of the words written together. */
+function jointFingerprint(words: readonly string[], destination: Destination): number {
+  return words.reduce(mix, SEEDS[destination]) >>> 2;
+}
+
+function mix(before: number, word: string): number {
+  let hash = before;
+  for (let at = 0; at < word.length; at++)
+    hash = (Math.imul(hash ^ word.charCodeAt(at), 0x01000193) + (hash >>> 17)) | 0;
+  return hash;
 }
 
 export function addStored(text: string, prints: Set<number>): void {
   for (const words of readingsOf(text)) {
     for (const word of words) prints.add(fingerprint(word, "stored"));
-    if (text.length <= LONGEST_IDENTIFIER) prints.add(fingerprint(words.join(""), "stored"));
+    if (text.length <= LONGEST_IDENTIFIER) prints.add(jointFingerprint(words, "stored"));
   }
 }
 
@@ -43,14 +61,14 @@ export function addSent(text: string, prints: Set<number>): void {
   for (const [token] of text.matchAll(TOKEN)) {
     const mayBeLink = /[./=(%]/.test(token);
     for (const word of readingsOf(token).flat()) {
-      if (mayBeLink || DISTINCTIVE.test(word)) prints.add(fingerprint(word, "sent"));
+      if (mayBeLink || isDistinctive(word)) prints.add(fingerprint(word, "sent"));
     }
   }
 }
 
 function isWritten(words: string[], destination: Destination, prints: ReadonlySet<number>): boolean {
   const has = (word: string): boolean => prints.has(fingerprint(word, destination));
-  return words.length > 0 && (words.every(has) || has(words.join("")));
+  return words.length > 0 && (words.every(has) || prints.has(jointFingerprint(words, destination)));
 }
 
 /** The text with a barrier in place of each token that is the model's, or that wraps a link of the model's. */
@@ -65,11 +83,8 @@ export function withoutWritten(text: string, prints: ReadonlySet<number>): strin
 /** Whether a link in a result may be the model's own, or carry something of the model's. */
 export function isEcho(link: string, prints: ReadonlySet<number>): boolean {
   if (prints.size === 0) return false;
-  return readingsOf(link).some((words) =>
-    (["stored", "sent"] as const).some(
-      (destination) =>
-        isWritten(words, destination, prints) ||
-        words.some((word) => DISTINCTIVE.test(word) && prints.has(fingerprint(word, destination))),
-    ),
-  );
+  const echoes = (words: string[], destination: Destination): boolean =>
+    isWritten(words, destination, prints) ||
+    words.some((word) => isDistinctive(word) && prints.has(fingerprint(word, destination)));
+  return readingsOf(link).some((words) => echoes(words, "stored") || echoes(words, "sent"));
 }

@@ -152,6 +152,39 @@ describe("no call can stall a condition", () => {
     expect(durations.map((to) => outcome("duration(args.to) == duration('1s')", to))).toEqual([true, "error"]);
   });
 
+  describe("a pattern pays for the states that it goes through", () => {
+    const [letters] = fc.sample(
+      fc.noBias(fc.array(fc.constantFrom("a", "b"), { minLength: 50_000, maxLength: 50_000 })),
+      1,
+    );
+    const outcome = (condition, to) => run(condition, JSON.stringify({ to }));
+
+    // The second has so many kinds of character that RE2 changes to its slow engine before the budget is spent.
+    test.each(["a[ab]{40}[cd]", "a\\pL{200}[1-9]"])("%s", (pattern) => {
+      const condition = compileCondition(`args.to.matches(r'${pattern}')`, [PAY]);
+      expect(outcome(condition, letters.join(""))).toBe("error");
+      const ordinary = ["a plain sentence. ".repeat(2700), `${"a".repeat(300)}c1`];
+      expect(ordinary.map((to) => outcome(condition, to))).toEqual([false, true]);
+    });
+
+    test("a list of words is searched for in a long text", () => {
+      const word = (number) => (number * 7_654_321).toString(36);
+      const words = Array.from({ length: 200 }, (_, at) => word(at + 1));
+      const condition = compileCondition(`args.to.matches(r'(?i)\\b(${words.join("|")})\\b')`, [PAY]);
+      const text = Array.from({ length: 6000 }, (_, at) => word(at + 1000)).join(" ");
+      expect([text, `${text} ${words[150]}`].map((to) => outcome(condition, to))).toEqual([false, true]);
+    });
+  });
+
+  test.each(["(?i)[a-\\x{1e900}]", "(?i)[a-\u{1e900}]", "\\PL{900}"])(
+    "a loop pays for compiling %s, and once if it stays the same",
+    (wide) => {
+      const condition = compileCondition("args.list.exists(x, '!'.matches(x))", [PAY]);
+      const outcome = (make) => run(condition, JSON.stringify({ list: Array.from({ length: 26 }, make) }));
+      expect([outcome((_, at) => wide + at), outcome(() => wide)]).toEqual(["error", false]);
+    },
+  );
+
   test("a huge argument counts only against the conditions that read it", () => {
     const args = JSON.stringify({ to: "a", list: Array(500_001).fill(0) });
     expect(run(compileCondition("size(args.list) > 0", [PAY]), args)).toBe("error");

@@ -3,8 +3,8 @@
 import type { ASTNode, Environment } from "@marcbachmann/cel-js";
 import type { RE2JS } from "re2js";
 import { isObject } from "../../json/value.ts";
-import { re2 } from "../../libraries.ts";
 import { type CheckedCondition, newEnvironment } from "./check.ts";
+import { computedPattern, literalPattern } from "./pattern.ts";
 import { LOOPS, printNode } from "./print.ts";
 
 /** The unit is one character read. The prices are rough; they only have to keep the worst case short. */
@@ -14,11 +14,9 @@ export const PRICE = {
   member: 25,
   converted: 100,
   matchedCharacter: 40,
-  compiledStep: 2000,
   date: 50_000,
 };
 const LONGEST_PARSED = 100;
-const LONGEST_COMPUTED_PATTERN = 500;
 
 /** Methods whose worst case is the product of their operands' sizes. */
 const QUADRATIC = ["contains", "indexOf", "lastIndexOf", "split", "join"];
@@ -28,6 +26,8 @@ const OPERATORS = ["+", "<", "<=", ">", ">="];
 
 export class Meter {
   readonly patterns = new Map<string, RE2JS>();
+  /** Those computed in this evaluation, so that a loop pays for each once. */
+  private computed: Map<string, RE2JS> | undefined;
   private left = BUDGET;
   // One error for all: a loop swallows it and goes on, and a new one for each turn would be slow.
   private readonly overrun = new RangeError("the condition takes too much work");
@@ -38,12 +38,13 @@ export class Meter {
 
   reset(): void {
     this.left = BUDGET;
+    this.computed = undefined;
   }
 
-  pay(price: number): void {
+  readonly pay = (price: number): void => {
     this.left -= price;
     if (this.left < 0) throw this.overrun;
-  }
+  };
 
   /** Pays for reading all of a value. Paying on the way bounds this walk as well. */
   read(value: unknown): void {
@@ -53,14 +54,12 @@ export class Meter {
   }
 
   matches(text: string, source: string): boolean {
-    let pattern = this.patterns.get(source);
-    if (!pattern) {
-      if (source.length > LONGEST_COMPUTED_PATTERN) throw new RangeError("the pattern is too long");
-      this.pay(source.length * PRICE.compiledStep);
-      pattern = re2().RE2JS.compile(source);
-      this.pay(pattern.programSize() * (PRICE.compiledStep + text.length * PRICE.matchedCharacter));
-    }
     this.pay(text.length * PRICE.matchedCharacter);
+    let pattern = this.patterns.get(source) ?? this.computed?.get(source);
+    if (!pattern) {
+      pattern = computedPattern(source, this.pay);
+      this.computed = (this.computed ?? new Map()).set(source, pattern);
+    }
     return pattern.test(text);
   }
 }
@@ -149,7 +148,7 @@ export function meteredSource({ tree, repeats }: CheckedCondition, meter: Meter)
 
 function keepPattern(source: string, meter: Meter): void {
   try {
-    meter.patterns.set(source, re2().RE2JS.compile(source));
+    meter.patterns.set(source, literalPattern(source, meter.pay));
   } catch (error) {
     throw new Error(
       `\`matches\` takes an RE2 pattern, without look-around or back-references: ${(error as Error).message}`,

@@ -6,7 +6,7 @@ import { casesFor, outcome } from "./cases.ts";
 
 const BASIC = ["ls", "cat", "grep", "echo", "head", "wc", "git status", "git diff", "git log", "npm test"];
 const MORE =
-  "cd find rg sort uniq tree sed awk printf test [ env xargs timeout command tee bash export read jest curl tar go";
+  "cd find rg sort uniq tree sed awk printf test [ env xargs timeout command tee bash export read runner curl tar go";
 const WIDE = [...BASIC, ...MORE.split(" "), "git", "npm", "kubectl get"];
 const judge = (line, allow = WIDE) => outcome(checkCommand(line, { allow }));
 /** One line for each row of a template, with `⏎` for a line break and `§` for the `$` of `${`. */
@@ -125,7 +125,7 @@ const KINDS = {
       grep -o -- --output f
       git diff --output-indicator-new=x --no-ext-diff --text
       git log --oneline -SOops HEAD@{1}
-      git -C sub --no-pager log
+      git --no-pager log
       git config --get user.name
       find . -name '*.ts' -o -type d -print
       rg --pretty -o --pre-glob x y
@@ -141,7 +141,7 @@ const KINDS = {
       find Fonts -type f
       sort todo
       tar -fIndex.tar -t
-      jest --output json
+      runner --output json
       npm run lint
       npm test x
       ls | tee -a
@@ -161,6 +161,7 @@ const KINDS = {
       git grep -nOtouch a
       git -c core.pager=touch log
       git --exec-path=. log
+      git -C sub log
       git config core.pager touch
       git difftool status
       tar cIf touch a b
@@ -169,8 +170,8 @@ const KINDS = {
       uniq -c 1 x
       uniq -f a x
       uniq -c"$x" f
-      jest --outfile json
-      jest --output=json"$x"
+      runner --outfile json
+      runner --output=json"$x"
       git difftool"$x"
       git status"$x"
       sort --check=a -o x
@@ -200,7 +201,7 @@ const KINDS = {
       npm test --prefix /elsewhere
       npm exec touch
       npm test -- --outputFile=x
-      jest --output x
+      runner --output x
       curl -so x https://example.com/`,
   },
   "options made by expansion": {
@@ -338,7 +339,7 @@ test.each([
   ["npm run", "npm run edit", "allow"],
   ["npm test", 'npm test "$x"', "ask"],
   ["npm test", 'npm test --"$x" --prefix=a', "ask"],
-  ["jest --outputFile=a", "jest --outputFile=a src", "allow"],
+  ["runner --outputFile=a", "runner --outputFile=a src", "allow"],
 ])("under the entry %j, %j: %s", (entry, line, expected) => expect(judge(line, [entry])).toBe(expected));
 
 test.each([

@@ -1,7 +1,8 @@
-import { awaitsValue, HIDDEN_OPTION, optionProblem, riskyOption } from "./options.ts";
+import { GIT_HARMLESS_START, gitProblem } from "./git.ts";
+import { HIDDEN_OPTION, optionProblem, RUNS_ANYTHING, riskyOption, undoingProblem } from "./options.ts";
 import { awkProblem, sedProblem } from "./scripts.ts";
 import * as tables from "./tables.ts";
-import { ANY_WORDS, mayHideOption, type ShellWord } from "./word.ts";
+import { ANY_WORDS, countLeading, mayHideOption, type ShellWord } from "./word.ts";
 
 type Words = readonly ShellWord[];
 /** An entry of `allow`, split into its words. */
@@ -10,7 +11,8 @@ type Entry = readonly string[];
 type Rule = (args: Words, listed: number) => string | undefined;
 
 const MAX_WRAPPERS = 8;
-const RUNS_ANYTHING = "gives arguments to a program that runs them or changes later commands; run the command itself";
+const NOT_HARMLESS =
+  "gives a setting, a pattern or an uncommon option to a program that takes orders in them; write plain arguments";
 
 const RULES: Readonly<Record<string, Rule>> = {
   [tables.PLAIN_PROGRAMS]: () => undefined,
@@ -22,15 +24,20 @@ const RULES: Readonly<Record<string, Rule>> = {
   "awk gawk mawk nawk": awkProblem,
   printf: printfProblem,
   "test [": testProblem,
-  uniq: (args) => secondOperandProblem(args, "fsw"),
-  xxd: (args) => secondOperandProblem(args, "cglos"),
+  "tar gtar bsdtar": tarProblem,
   tee: (args, listed) => (args.slice(listed).every(isOption) ? undefined : riskyOption("an operand of tee")),
 };
 
 /** Why a simple command does not pass, given the entries of `allow`. */
 export function programProblem(words: Words, entries: readonly Entry[], depth = 0): string | undefined {
   const entry = longestEntry(words, entries);
-  if (!entry) return `runs a command that is not listed (${entries.map((listed) => listed.join(" ")).join(", ")})`;
+  if (!entry) {
+    const quiet = words[0]?.text === "git" ? countLeading(words.slice(1), GIT_HARMLESS_START) : 0;
+    if (quiet) return programProblem(words.toSpliced(1, quiet), entries, depth);
+    return `runs a command that is not listed (${entries.map((listed) => listed.join(" ")).join(", ")})`;
+  }
+  const launcher = countLeading(words.slice(0, entry.length - 1), tables.LAUNCHER);
+  if (launcher) return programProblem(words.slice(launcher), [entry.slice(launcher)], depth);
   const program = entry[0]?.replace(/^.*\//, "") ?? "";
   const args = words.slice(1);
   const listed = entry.length - 1;
@@ -47,8 +54,16 @@ export function programProblem(words: Words, entries: readonly Entry[], depth = 
     return programProblem(inner, innerEntries, depth + 1);
   }
   if (listed > 0 && listed === args.length) return undefined;
+  return undoingProblem(args, listed) ?? argumentProblem(program, args, listed);
+}
+
+function argumentProblem(program: string, args: Words, listed: number): string | undefined {
   const risky = tables.entryFor(tables.PROGRAM_OPTIONS, program);
   if (risky) return optionProblem(args, listed, risky);
+  const harmless = tables.entryFor(tables.HARMLESS_ARGUMENTS, program);
+  if (harmless) return countLeading(args.slice(listed), harmless) === args.length - listed ? undefined : NOT_HARMLESS;
+  const options = tables.entryFor(tables.FILTERS, program);
+  if (options) return secondOperandProblem(args, options);
   return (tables.entryFor(RULES, program) ?? commonOptionProblem)(args, listed);
 }
 
@@ -56,13 +71,6 @@ function longestEntry(words: Words, entries: readonly Entry[]): Entry | undefine
   return entries
     .filter((entry) => entry.every((text, at) => words[at]?.literal && words[at].text === text))
     .sort((a, b) => b.length - a.length)[0];
-}
-
-/** How many of the first words a pattern covers, when each is followed by a blank. */
-function countLeading(args: Words, pattern: RegExp): number | undefined {
-  const line = args.map(({ text, literal }) => (literal && text ? `${text.replace(/\s/g, "?")} ` : " ")).join("");
-  const match = pattern.exec(line);
-  return match ? match[0].split(" ").length - 1 : undefined;
 }
 
 function isOption({ text, literal }: ShellWord): boolean {
@@ -74,22 +82,10 @@ function shellProblem(args: Words, listed: number): string | undefined {
   return args.slice(0, listed).some((word) => !isOption(word) && /[./]/.test(word.text)) ? undefined : RUNS_ANYTHING;
 }
 
-function gitProblem(args: Words, listed: number): string | undefined {
-  const start = countLeading(args, tables.GIT_START) ?? 0;
-  const subcommand = args[start];
-  if (!subcommand) return undefined;
-  if (!subcommand.literal) return HIDDEN_OPTION;
-  if (start >= listed && subcommand.text.startsWith("-")) return riskyOption("an option before git's subcommand");
-  if (tables.isNamed(tables.GIT_PLAIN, subcommand.text)) return undefined;
-  const isRunner = tables.isNamed(tables.GIT_RUNNERS, subcommand.text) && listed <= start + 1;
-  if (isRunner && !countLeading(args.slice(start), tables.GIT_QUERY)) return RUNS_ANYTHING;
-  return optionProblem(args, listed, tables.entryFor(tables.GIT_OPTIONS, subcommand.text) ?? tables.GIT_DEFAULT);
-}
-
 function npmProblem(args: Words, listed: number): string | undefined {
   if (
     listed === 0 &&
-    args.some(({ text, literal }) => !literal || /^(?:x|exec?|explo\w*|edit|c|conf\w*|set)$/.test(text))
+    args.some(({ text, literal }) => !literal || /^(?:x|exec?|explo\w*|ed(?:it?)?|c|con(?:f\w*)?|set)$/.test(text))
   )
     return RUNS_ANYTHING;
   for (const [at, word] of args.entries()) {
@@ -122,13 +118,19 @@ function testProblem(args: Words): string | undefined {
   return evaluates ? "gives test a word that may be evaluated as code; put variables in double quotes" : undefined;
 }
 
-/** For programs that write to their second operand. BSD takes every word after the first operand for one. */
-function secondOperandProblem(args: Words, valued: string): string | undefined {
-  let at = 0;
-  for (let word = args[0]; word && isOption(word); word = args[++at]) {
-    if (awaitsValue(word.text, valued) && /^\d+$/.test(args[at + 1]?.text ?? "")) at++;
-  }
-  return args.length > at + 1 || args.some((word) => word.many) ? riskyOption("a second operand") : undefined;
+/** BSD takes every word after the first operand for one. */
+function secondOperandProblem(args: Words, options: RegExp): string | undefined {
+  const operands = args.slice(countLeading(args, options));
+  const mayBeTwo = operands.length > 1 || operands.some((word) => word.many);
+  return mayBeTwo ? riskyOption("a second operand or an uncommon option") : undefined;
+}
+
+/** GNU tar opens an archive named `host:file` by running ssh. */
+function tarProblem(args: Words, listed: number): string | undefined {
+  const mayBeRemote = ({ text, literal }: ShellWord): boolean => (literal ? /^[^/]*:/ : /^[^/]*(?::|$)/).test(text);
+  if (args.slice(listed).some(mayBeRemote))
+    return "has a name that tar may look for on another host; start it with `./`";
+  return optionProblem(args, listed, tables.TAR_OPTIONS);
 }
 
 function commonOptionProblem(args: Words, listed: number): string | undefined {

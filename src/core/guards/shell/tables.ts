@@ -10,7 +10,7 @@ export const SHELLS = "sh bash dash zsh ksh fish csh tcsh source .";
 
 /** Programs whose arguments are code, or change what later commands mean. They pass only exactly as listed. */
 export const RUNNERS =
-  "busybox eval trap sudo doas su watch parallel script strace ltrace " +
+  "busybox eval trap sudo doas su pkexec runuser setpriv watch parallel script strace ltrace prlimit setarch " +
   "chroot unshare nsenter flock setsid ionice taskset chrt coproc fc compgen complete bind enable alias hash set " +
   "shopt export declare typeset local readonly unset let read mapfile readarray getopts";
 
@@ -25,74 +25,146 @@ export const WRAPPERS: Readonly<Record<string, RegExp>> = {
   xargs: /^(?:(?:-[0rtx]+|-[nLP] ?\d+|--null|--no-run-if-empty) )*/,
 };
 
+/** Words that start the program named next. An entry such as `npx eslint` is judged as that program. */
+export const LAUNCHER =
+  /^(?:(?:npx|bunx|uvx)(?: -y| --yes| --no-install)?|pnpm exec|(?:uv|poetry) run|python[\d.]* -m) /;
+
+/** Programs that take orders in too many spellings to list. Only these arguments pass, each followed by a blank. */
+export const HARMLESS_ARGUMENTS: Readonly<Record<string, RegExp>> = {
+  // `CC=…` names a program, and a target's name can reach a recipe's shell.
+  "make gmake":
+    /^(?:(?:\w[\w./:+-]*|-[BdijknqrRsSvw]+\d*|--(?:jobs(?:=\d+)?|always-make|keep-going|dry-run|silent|quiet|no-print-directory|version)) )*/,
+  // `+!…` runs a command, and one word can hold several options.
+  "less more": /^(?:(?:[^-+ ]\S*|-[EFIMNRSXeimnrs]+|\+(?:[FG]|\d+)) )*/,
+  // An operand without `+` sets the clock.
+  "date gdate":
+    /^(?:(?:\+\S*|-[uR]+|-u?[dr] ?\S+|-u?I[a-z]*|-v ?[-+]?\d+[a-zA-Z]|-j -f \S+ \S+|--(?:date|reference)[= ]\S+|--(?:utc|universal|rfc-email|iso-8601(?:=\w+)?|rfc-3339=\w+|version)) )*/,
+  hostname: /^(?:(?:-[aAdfiIs]|--(?:fqdn|long|short|domain|ip-address|all-ip-addresses)) )*/,
+  // `--l` takes back the `-l` of `unzip -l`.
+  unzip: /^(?:(?:[^- ]\S*|-[1Zlpqtvx]+) )*/,
+};
+
+/** Programs that write to their second operand, with the options that may come before the first. */
+export const FILTERS: Readonly<Record<string, RegExp>> = {
+  "uniq guniq": /^(?:(?:-[cdiu]*[fsw] ?\d+|-[cdDiuz]+|--[a-z][a-z-]*(?:=\w+)?) )*/,
+  xxd: /^(?:(?:-[cglos] ?[-+]?\d\w*|-[abCdeEipru]|-ps|-plain) )*/,
+};
+
+export const TAR_OPTIONS: RiskyOptions = {
+  // bsdtar reads `-W name=value` as `--name=value`.
+  short: "IFWg",
+  long:
+    "to-command use-compress-program checkpoint-action info-script new-volume-script rsh-command rmt-command " +
+    "index-file volno-file listed-incremental remove-files",
+  harmless: "checkpoint list",
+  valued: "fC",
+  flags: "ctvxz",
+  dashless: true,
+};
+
 export const PROGRAM_OPTIONS: Readonly<Record<string, RiskyOptions>> = {
   "find gfind bfs": { words: "-exec -execdir -ok -okdir -delete -rm -fprint -fprint0 -fprintf -fls" },
-  "fd fdfind": { short: "xX", long: "exec-batch", valued: "deEt", endsAtDashes: true },
-  rg: { long: "pre hostname-bin search-zip", short: "z", valued: "efgmrtABCT", endsAtDashes: true },
+  "fd fdfind": { short: "xX", long: "exec-batch", valued: "deEt", flags: "HIi", endsAtDashes: true },
+  rg: { long: "pre hostname-bin search-zip", short: "z", valued: "efgmrtABCT", flags: "Filnovw", endsAtDashes: true },
   ag: { long: "pager" },
   ack: { long: "pager output ackrc", words: "-pager -output -ackrc" },
-  "sort gsort": { short: "oT", long: "output compress-program temporary-directory", valued: "ktS", endsAtDashes: true },
+  "sort gsort": {
+    short: "oT",
+    long: "output compress-program temporary-directory",
+    valued: "ktS",
+    flags: "nru",
+    endsAtDashes: true,
+  },
   // `-R` writes a page into each folder.
   tree: { short: "oR" },
-  "shuf iconv": { short: "o", long: "output", valued: "fint" },
-  "base64 sdiff": { short: "o", long: "output diff-program", valued: "iw" },
+  shuf: { short: "o", long: "output", valued: "in" },
+  iconv: { short: "o", long: "output", valued: "ft" },
+  "base64 sdiff": { short: "o", long: "output diff-program" },
   diff3: { long: "diff-program" },
   file: { short: "C", long: "compile" },
-  date: { short: "s", long: "set", valued: "dfr" },
-  "less more": { short: "oOk", long: "log-file LOG-FILE Log-file lesskey-file lesskey-src lesskey-content" },
-  man: { short: "PHCX", long: "pager html config-file gxditview" },
-  "bat batcat": { long: "pager generate-config-file" },
-  yq: { short: "is", long: "inplace in-place split-exp-file" },
+  // The prompt, `-r`, is handed to less among its options.
+  man: { short: "PHCXrcu", long: "pager html config-file gxditview prompt catman update" },
+  "bat batcat": { long: "pager generate-config-file build clear" },
+  yq: { short: "is", long: "inplace in-place split-exp-file security-enable-" },
   wait: { short: "p" },
   jobs: { short: "x" },
   history: { short: "anrw" },
-  "tar gtar bsdtar": {
-    short: "IF",
-    long: "to-command use-compress-program checkpoint-action info-script new-volume-script rsh-command rmt-command index-file volno-file",
-    harmless: "checkpoint",
-    valued: "fC",
-    dashless: true,
+  zip: { short: "TObml", long: "unzip-command output-file temp-path move logfile-path" },
+  rsync: {
+    short: "eMT",
+    long:
+      "rsh rsync-path remote-option daemon config log-file write-batch only-write-batch backup-dir partial-dir " +
+      "temp-dir remove- delete-",
+    harmless: "backup partial",
   },
-  zip: { short: "T", long: "unzip-command" },
-  rsync: { short: "e", long: "rsh rsync-path log-file write-batch only-write-batch" },
   curl: {
-    short: "oOcDKw",
-    long: "output-dir remote-name-all cookie-jar dump-header config trace-ascii stderr libcurl etag-save hsts alt-svc write-out",
-    harmless: "cookie",
+    // `-T` writes to a `file:` link, and `--expand-` can stand before any option.
+    short: "oOcDKwT",
+    long:
+      "output-dir remote-name-all cookie-jar dump-header config trace-ascii stderr libcurl etag-save hsts alt-svc " +
+      "write-out upload-file engine ssl-sessions expand-",
+    harmless: "cookie ssl",
+    unless: /^-[fsSL]*(?:[oD] (?:-|\/dev\/null)|w (?:%\{\w+\}|[\w:?\\])+) /,
     valued: "AbdeFHmuX",
+    flags: "fisSL",
   },
-  "make gmake": { short: "fE", long: "file makefile eval", valued: "CIW" },
-  go: { words: "-o -exec -toolexec -vettool -ldflags -gcflags -coverprofile -cpuprofile -memprofile -trace" },
-  cargo: { short: "Z", long: "config target-dir", harmless: "target", valued: "pF" },
-  "pnpm yarn": { long: "script-shell node-options config" },
+  wget: {
+    short: "OoaebP",
+    long:
+      "output-document output-file append-output execute config use-askpass background directory-prefix " +
+      "save-cookies hsts-file rejected-log warc-",
+    unless: /^-q?O ?- /,
+  },
+  go: {
+    words:
+      "-o -c -w -exec -toolexec -vettool -fixtool -fix -compiler -ldflags -gcflags -asmflags -gccgoflags -overlay " +
+      "-modfile -pkgdir -outputdir -coverprofile -cpuprofile -memprofile -blockprofile -mutexprofile -trace " +
+      "-testlogfile -gocoverdir -fuzzcachedir -debug-actiongraph -debug-trace -debug-runtime-trace",
+  },
+  gofmt: { words: "-w -cpuprofile" },
+  cargo: {
+    short: "ZC",
+    long: "config manifest-path target-dir artifact-dir fix logfile",
+    harmless: "target",
+    valued: "FD",
+  },
+  "pnpm yarn": { short: "Cc", words: "--config --script-shell --node-options --dir --prefix --cwd --use-yarnrc" },
+  tsc: {
+    words:
+      "--out --outFile --outDir --declarationDir --tsBuildInfoFile --generateTrace --generateCpuProfile --pprofDir " +
+      "--init --clean",
+    optionFiles: true,
+  },
+  eslint: {
+    short: "oc",
+    words:
+      "--fix --output-file --cache-file --cache-location --suppress-all --suppress-rule --prune-suppressions " +
+      "--suppressions-location --init --config --inspect-config --plugin --parser --mcp",
+  },
+  prettier: { short: "w", words: "--write --cache-location --config --plugin" },
+  "jest vitest": {
+    short: "uc",
+    // A configuration can be given inline, and name any other option.
+    words:
+      "--u --c --update --updateSnapshot --outputFile --coverageDirectory --reportsDirectory --cacheDirectory " +
+      "--attachmentsDir --clearCache --init --config --execArgv",
+  },
+  "pytest py.test": {
+    // pytest empties the folder that `--basetemp` names.
+    short: "oc",
+    long: "basetemp junitxml junit-xml log-file debug pastebin override-ini config-file rootdir",
+    harmless: "co",
+    valued: "kmprW",
+    optionFiles: true,
+  },
+  "pip pip3": { long: "python log-file local-log cache-dir report", harmless: "local" },
+  // A configuration can name a program to run, and another server would be sent the credentials.
+  kubectl: {
+    short: "s",
+    words: "--kubeconfig --kuberc --server --cache-dir --profile --profile-output --log-file --output-directory",
+    valued: "lno",
+  },
 };
-
-/** What may come between `git` and its subcommand. `-c`, `--exec-path` and others name programs to run. */
-export const GIT_START = /^(?:(?:--no-pager|-P|--no-optional-locks|--literal-pathspecs|--version|-C \S+) )*/;
-
-/** Subcommands that run the rest of their arguments, or set what later commands run. */
-export const GIT_RUNNERS =
-  "bisect config credential daemon difftool filter-branch for-each-repo help hook instaweb merge-index mergetool " +
-  "send-email submodule web--browse";
-
-/** The forms of those that only read. */
-export const GIT_QUERY = /^(?:config (?:--get(?:-all|-regexp)?|--list|-l|get|list)|submodule status|bisect log) /;
-
-const GIT_LONG = "output-directory ext-diff open-files-in-pager exec upload-pack receive-pack";
-/** For a subcommand that GIT_OPTIONS does not name. */
-export const GIT_DEFAULT: RiskyOptions = { long: GIT_LONG };
-export const GIT_OPTIONS: Readonly<Record<string, RiskyOptions>> = {
-  "diff log show whatchanged": { long: GIT_LONG, short: "O", valued: "SGLI", endsAtDashes: true },
-  grep: { long: GIT_LONG, short: "O", valued: "efABC", endsAtDashes: true },
-  commit: { long: GIT_LONG, valued: "m", endsAtDashes: true },
-  "archive format-patch diagnose bugreport": { long: GIT_LONG, short: "o" },
-  rebase: { long: GIT_LONG, short: "x" },
-  "clone init": { long: `${GIT_LONG} config template`, short: "uc", valued: "bo" },
-  "ls-remote": { long: GIT_LONG, short: "u" },
-  "fast-export fast-import": { long: "export-marks" },
-  apply: { long: "unsafe-paths build-fake-ancestor" },
-};
-export const GIT_PLAIN = "add status ls-files rev-parse check-ignore";
 
 /** npm takes any of its settings as an option, in many spellings, so here the harmless ones are listed. */
 export const NPM_HARMLESS =

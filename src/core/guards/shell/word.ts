@@ -52,3 +52,10 @@ function mayExpand(parts: readonly WordPart[]): boolean {
 export function mayHideOption({ text, literal }: ShellWord): boolean {
   return !literal && (text === "" || (text.startsWith("-") && !/^--[^=]+=/.test(text)));
 }
+
+/** How many of the first words a pattern covers, when each is followed by a blank. It covers only literal ones. */
+export function countLeading(words: readonly ShellWord[], pattern: RegExp): number | undefined {
+  const line = words.map(({ text, literal }) => (literal && text ? `${text.replace(/\s/g, "?")} ` : " ")).join("");
+  const match = pattern.exec(line);
+  return match ? match[0].split(" ").length - 1 : undefined;
+}

@@ -23,19 +23,22 @@ let mailboxes: RegExp | undefined;
 /** The bare, lower-cased addresses in a recipient field. Undefined if it is malformed or mailers could disagree on it. */
 export function parseAddresses(value: string): string[] | undefined {
   if (isBare(value)) return [value.toLowerCase()];
-  if (unsafeText().test(value)) return undefined;
-  mailboxes ??= new RegExp(MAILBOX, "gy");
+  if (/[^ -~]|=\?/.test(value) && unsafeText().test(value)) return undefined;
+  mailboxes ??= new RegExp(MAILBOX, "y");
   const list = value.replace(/^[ \t]+/, "");
   const addresses: string[] = [];
   let read = 0;
-  for (const [mailbox, named, bare] of list.matchAll(mailboxes)) {
+  mailboxes.lastIndex = 0;
+  for (let match = mailboxes.exec(list); match; match = mailboxes.exec(list)) {
+    const { 0: mailbox, 1: named, 2: bare } = match;
     const address = named ?? bare ?? "";
-    // A second `@`, or a character that folds to one, is in a name or a comment, where a lax mailer finds an address.
-    if (!isBare(address) || compatibilityForm(mailbox).split("@").length !== 2) return undefined;
+    if (!isBare(address)) return undefined;
     addresses.push(address.toLowerCase());
     read += mailbox.length;
   }
-  return read > 0 && read === list.length ? addresses : undefined;
+  if (read === 0 || read !== list.length) return undefined;
+  // A further `@`, or a character that folds to one, is in a name or a comment, where a lax mailer finds an address.
+  return compatibilityForm(list).split("@").length === addresses.length + 1 ? addresses : undefined;
 }
 
 /** With neither list any address passes; with both, either suffices. */

@@ -6,8 +6,8 @@ import { type Id, type Message, readMessage } from "./message.ts";
 
 const NEWLINE = 0x0a;
 const RETURN = 0x0d;
-/** What some readers take for the end of a line, and JSON lets stand in a message. */
-const LINE_BREAKS = ["\r", "\u0085", "\u2028", "\u2029"].map((text) => Buffer.from(text));
+/** What some readers take for the end of a line, and JSON lets stand in a message. One character to a byte. */
+const LINE_BREAKS = ["\r", "\u0085", "\u2028", "\u2029"].map((text) => Buffer.from(text).toString("latin1"));
 
 const NOTHING: Buffer = Buffer.alloc(0);
 const EDGE_BYTES = 256;
@@ -58,7 +58,9 @@ export class MessageReader implements FrameSink {
     }
     const bytes = reader.bytes.subarray(start, reader.bytes[end - 1] === RETURN ? end - 1 : end);
     if (!Array.isArray(value)) {
-      const isOneLine = !LINE_BREAKS.some((mark) => bytes.includes(mark));
+      // Deno searches a string far faster than a buffer.
+      const text = bytes.toString("latin1");
+      const isOneLine = !LINE_BREAKS.some((mark) => text.includes(mark));
       this.deliver(readMessage(value, reader.flawed, isOneLine ? bytes : undefined), bytes.length);
     } else if (value.length === 0 || value.length > LIMITS.batch) {
       this.problem = `a batch must hold 1 to ${LIMITS.batch} messages`;

@@ -1,6 +1,6 @@
 import { isNamed } from "../guards/shell/tables.ts";
 import type { Recorder } from "./effects.ts";
-import { GIT_READERS, programName, READERS, SCRIPTED } from "./programs.ts";
+import { GIT_READERS } from "./programs.ts";
 import { Words } from "./words.ts";
 
 // Programs that change files which their arguments do not spell out.
@@ -8,31 +8,6 @@ import { Words } from "./words.ts";
 const GIT_VALUED_OPTION = /^(?:-[cC]|--(?:git-dir|work-tree|namespace|config-env))$/;
 const HARMLESS_GIT_KEY =
   /^(?:user|color|pull|push|advice|branch)\.|^(?:init\.defaultBranch|core\.(?:autocrlf|eol|filemode))$/i;
-
-/** Where `find` starts, and the names that it keeps to, if it does. */
-export function scopeOfFind(words: Words): { starts: readonly string[]; names: string[] | undefined } {
-  const end = words.all.findIndex((word, at) => /^[-(!]/.test(word) && (at > 0 || !/^-[HLP]$/.test(word)));
-  const starts = new Words(words.all.slice(0, end < 0 ? undefined : end)).operands;
-  const names = words.after(/^-i?name$/);
-  const negates = words.after(/^(?:!|-not)$/).some((word) => /^(?:-i?name|\()$/.test(word));
-  const hasOtherWay = words.after(/^-or?$/).some((word) => !/^-i?name$/.test(word));
-  return {
-    starts: starts.length > 0 ? starts : ["."],
-    names: names.length > 0 && !negates && !hasOtherWay ? names : undefined,
-  };
-}
-
-export function recordFind(words: Words, record: Recorder): void {
-  const action = words.all.findIndex((word) => /^-(?:exec|ok)/.test(word));
-  const program = action < 0 ? undefined : programName(words.all[action + 1] ?? "");
-  if (program) record.effects.started.add(program);
-  record.write(words.after(/^-f(?:print|ls)/));
-  const changes = program !== undefined && (!isNamed(READERS, program) || isNamed(SCRIPTED, program));
-  if (!changes && (!words.has(/^-delete$/) || (words.has(/^-empty$/) && !words.has(/^(?:-or?|!|-not)$/)))) return;
-  const { starts, names } = scopeOfFind(words);
-  record.changeTrees(starts, names);
-  if (changes) record.suspectLine(true);
-}
 
 export function recordCopy(name: string, words: Words, record: Recorder): void {
   const { disk } = record.place;
@@ -85,7 +60,7 @@ export function recordGit({ all }: Words, outer: Recorder): void {
   // The hooks' settings and the policy are often not committed.
   if (subcommand === "stash" && words.has(/^-[a-z]*[ua]|^--(?:include-untracked|all)$/)) record.changeTrees(["."]);
   if (subcommand === "clean" && !words.has(/^-[a-zX]*n|^--dry-run$/)) {
-    const paths = words.operands.filter((word) => !words.after(/^(?:-e|--exclude)$/).includes(word));
+    const paths = words.operandsBut(/^(?:-e|--exclude)$/);
     record.changeTrees(paths.length > 0 ? paths : ["."]);
   }
 }

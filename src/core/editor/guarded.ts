@@ -107,7 +107,7 @@ export class Guarded {
   tree(path: string, patterns?: readonly string[]): string | undefined {
     const matchers = patterns?.map((pattern) => nameMatcher(pattern || "*", true));
     const isHit = (rest: string): boolean =>
-      !matchers || rest.split("/").some((name) => name !== "" && matchers.some((matches) => matches(name)));
+      !matchers || rest.split("/").some((name) => matchers.some((matches) => matches(name)));
     for (const key of this.keysOf(path)) {
       const held = this.places.find((entry) => entry.key.startsWith(key) && isHit(entry.key.slice(key.length)));
       const what = this.at(key) ?? held?.what;

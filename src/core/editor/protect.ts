@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { Finding } from "../decision.ts";
 import { isObject, type Json } from "../json/value.ts";
 import type { Effects } from "./effects.ts";
@@ -71,6 +72,10 @@ const CHANGING_VERB =
   /^(?:write|edit|create|update|set|put|add|append|save|replace|patch|apply|copy|run|exec|execute)$/;
 const REMOVING_VERB = /^(?:delete|remove|rm|move|mv|rename|chmod|trash|link|symlink|extract|sync)$/;
 
+function isProse(text: string): boolean {
+  return text.length > LONGEST_PATH || text.includes("\n");
+}
+
 /**
  * For a tool that nothing is known of but its name: any string that it is given may be a path to write, a patch or a
  * command. The policy's `effect` is not asked, because a careless glob can label a writing tool as a read.
@@ -85,16 +90,18 @@ export function addUnknownTool(effects: Effects, name: string, args: Json, place
   const onlyReads = says(READING_VERB) && !says(CHANGING_VERB) && !removes;
 
   const addPath = (text: string): void => {
-    if (onlyReads || text === "" || text.length > LONGEST_PATH || text.includes("\n")) return;
-    const path = absolute(text.trim().replace(/^file:\/\/(?:localhost)?/, ""), place.cwd, place.home);
+    if (onlyReads || text === "") return;
+    const spelt = absolute(text.trim().replace(/^file:\/\/(?:localhost)?/, ""), place.cwd, place.home);
+    // A tool may tidy a path before it opens it, and so drop the part that made it look like prose.
+    const path = isProse(spelt) ? resolve(spelt) : spelt;
+    if (isProse(path)) return;
     if (removes) effects.trees.push({ path });
     else effects.writes.add(path);
   };
   const visit = (value: Json, key: string): void => {
     const isCommand = /command|cmd|(?<!de)script|^(?:args|argv|chars|input)$/i.test(key);
     if (Array.isArray(value)) {
-      const isArgv = isCommand && value.every((item) => typeof item === "string");
-      if (isArgv) addShellLine(effects, value.join(" "), place);
+      if (isCommand) addShellLine(effects, value.filter((item) => typeof item === "string").join(" "), place);
       for (const item of value) visit(item, key);
     } else if (isObject(value)) {
       for (const [inner, member] of Object.entries(value)) {

@@ -3,6 +3,7 @@ import { parseShell } from "../guards/shell/parse.ts";
 import { describeWord, type ShellWord } from "../guards/shell/word.ts";
 import { unbash } from "../libraries.ts";
 import { absolute, type Place } from "./place.ts";
+import { isDiscard, runsInOrder, soleCommand } from "./syntax.ts";
 
 // The command guard refuses what it cannot follow. In a clean session a line may be anything and still deserves no
 // prompt, so this reader follows what it can: `cd`, variables, braces and loops.
@@ -16,6 +17,8 @@ export interface Operand {
   readonly word: ShellWord;
   /** What it may expand to, with its patterns left in. */
   readonly values: readonly string[];
+  /** The words of the command whose output it is, if it is nothing else. */
+  readonly printedBy?: readonly string[];
 }
 
 /** One simple command. The redirects of a whole group are a step without words. */
@@ -25,6 +28,8 @@ export interface Step {
   readonly outputs: readonly string[];
   /** The text of its here-documents and here-strings. */
   readonly fed: readonly string[];
+  /** The words of the command whose output is its input, if that is nothing else. */
+  readonly pipedFrom: readonly string[] | undefined;
   /** The folders that it may run in. */
   readonly folders: readonly string[];
 }
@@ -33,6 +38,8 @@ export interface Steps {
   readonly steps: readonly Step[];
   /** The variables that the line takes from its environment. */
   readonly inherited: ReadonlySet<string>;
+  /** False if there were too many values or folders to keep. */
+  readonly isWhole: boolean;
 }
 
 /** Undefined for a line that is not Bash, or is too deep to read. */
@@ -47,6 +54,8 @@ export function readSteps(line: string, folders: readonly string[], place: Place
 class Reader implements Steps {
   readonly steps: Step[] = [];
   readonly inherited = new Set<string>();
+  isWhole = true;
+  private readonly pipes = new Map<SyntaxNode, SyntaxNode | undefined>();
   private readonly variables = new Map<string, string[]>();
 
   constructor(
@@ -56,13 +65,14 @@ class Reader implements Steps {
 
   visit(node: SyntaxNode): void {
     const before = this.folders;
-    const inOrder =
-      node.type === "AndOr" ? !node.operators.includes("||") : /^(?:Script|CompoundList)$/.test(node.type);
     if (node.type === "For") this.assign(node.name.text, node.wordlist?.flatMap((word) => this.expand(word)) ?? []);
     if (node.type === "Redirected") this.addStep([], node.redirects);
+    if (node.type === "Pipeline" && !node.operators.includes("|&")) {
+      for (const [at, command] of node.commands.entries()) this.pipes.set(command, node.commands[at - 1]);
+    }
     unbash().forEachChild(node, (child) => {
       this.visit(child);
-      if (!inOrder && node.type !== "Statement") this.mayAlsoBeIn(before);
+      if (!runsInOrder(node)) this.mayAlsoBeIn(before);
     });
     if (node.type === "Assignment") {
       const { value } = node;
@@ -78,29 +88,45 @@ class Reader implements Steps {
   }
 
   private mayAlsoBeIn(folders: readonly string[]): void {
-    if (folders !== this.folders) this.folders = [...new Set([...folders, ...this.folders])].slice(0, MOST_FOLDERS);
+    if (folders !== this.folders) this.folders = this.atMost(MOST_FOLDERS, [...folders, ...this.folders]);
+  }
+
+  private atMost(most: number, values: readonly string[]): string[] {
+    const distinct = [...new Set(values)];
+    if (distinct.length > most) this.isWhole = false;
+    return distinct.slice(0, most);
   }
 
   private assign(name: string, values: string[]): void {
-    this.variables.set(name, [...values, ...(this.variables.get(name) ?? [])].slice(0, MOST_VALUES));
+    this.variables.set(name, this.atMost(MOST_VALUES, [...values, ...(this.variables.get(name) ?? [])]));
   }
 
-  private addCommand({ name, args, redirects }: Command): void {
+  private addCommand(command: Command): void {
+    const { name, args, redirects } = command;
     const words = (name ? [name, ...args] : []).map((word) => ({
       word: describeWord(word),
       values: this.expand(word),
+      printedBy: this.wordsOf(word),
     }));
-    this.addStep(words, redirects);
+    this.addStep(words, redirects, this.wordsOf(this.pipes.get(command)));
     if (!/^(?:cd|pushd)$/.test(words[0]?.word.text ?? "")) return;
     const { home, disk } = this.place;
     const before = this.folders;
     const targets = words.slice(1).find(({ word }) => !word.text.startsWith("-"))?.values ?? [home];
-    this.folders = before.flatMap((from) => targets.map((to) => absolute(to, from, home))).slice(0, MOST_FOLDERS);
+    this.folders = this.atMost(
+      MOST_FOLDERS,
+      before.flatMap((from) => targets.map((to) => absolute(to, from, home))),
+    );
     if (words[1]?.word.text === "-") this.mayAlsoBeIn([this.place.cwd]);
     else if (!this.folders.every((folder) => disk.list(folder))) this.mayAlsoBeIn(before);
   }
 
-  private addStep(words: Operand[], redirects: readonly Redirection[]): void {
+  private wordsOf(node: SyntaxNode | undefined): string[] | undefined {
+    const command = node && soleCommand(node);
+    return command?.name && [command.name, ...command.args].flatMap((word) => this.expand(word));
+  }
+
+  private addStep(words: Operand[], redirects: readonly Redirection[], piped?: readonly string[]): void {
     const step = { words, inputs: [] as string[], outputs: [] as string[], fed: [] as string[], folders: this.folders };
     for (const redirect of redirects) {
       if (redirect.type === "HereDoc") step.fed.push(redirect.body.text);
@@ -109,19 +135,24 @@ class Reader implements Steps {
         list.push(...this.expand(redirect.target));
       }
     }
-    this.steps.push(step);
+    this.steps.push({ ...step, pipedFrom: redirects.every(isDiscard) ? piped : undefined });
   }
 
   private expand(word: Word | Assignment): string[] {
     if (word.type === "Assignment") return [word.text];
-    return word.parts ? this.join(word.parts) : [word.value];
+    const values = word.parts ? this.join(word.parts) : [word.value];
+    // `~ana`, `~+` and `~-` are folders too.
+    return word.text.startsWith("~") ? values.map((value) => value.replace(/^~[^/]+/, UNKNOWN)) : values;
   }
 
   private join(parts: readonly WordPart[]): string[] {
     let values = [""];
     for (const part of parts) {
       const endings = this.valuesOf(part);
-      values = values.flatMap((start) => endings.map((end) => start + end)).slice(0, MOST_VALUES);
+      values = this.atMost(
+        MOST_VALUES,
+        values.flatMap((start) => endings.map((end) => start + end)),
+      );
     }
     return values;
   }
@@ -137,7 +168,8 @@ class Reader implements Steps {
       case "Glob":
         return [part.text];
       case "BraceExpansion":
-        return /^\{[^{}]*,[^{}]*\}$/.test(part.text) ? part.text.slice(1, -1).split(",") : ["*"];
+        if (/^\{[\w-]+(?:\.\.[\w-]+)+\}$/.test(part.text)) return ["*"];
+        return /^\{[^{}]*\}$/.test(part.text) ? part.text.slice(1, -1).split(",") : ["*", UNKNOWN];
       case "SimpleExpansion":
         return this.variable(part.text.slice(1));
       case "ParameterExpansion":

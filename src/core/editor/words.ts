@@ -6,6 +6,11 @@ export class Words {
     return this.all.filter((word) => !word.startsWith("-"));
   }
 
+  /** The operands, less the values of an option. */
+  operandsBut(option: RegExp): string[] {
+    return new Words(this.all.filter((_, at) => !option.test(this.all[at - 1] ?? ""))).operands;
+  }
+
   has(pattern: RegExp): boolean {
     return this.all.some((word) => pattern.test(word));
   }

@@ -102,6 +102,12 @@ test("an object among choices is closed, and numbers in a list are rounded", () 
   expect(() => compileForm(wire(flag))).toThrow('must be "object"');
 });
 
+test("the endpoint is sent the form alone, and a value that is no number is read as it is", () => {
+  const closed = { type: "object", properties: { x: flag }, required: ["x"], additionalProperties: false };
+  expect(formOf(flag).schema).toEqual(closed);
+  expect([read(formOf(flag), '{"x":true}'), read(formOf(flag), "[]")]).toEqual(['{"x":true}', undefined]);
+});
+
 test("a judge's answer is one known verdict and nothing else", () => {
   const answers = [{ verdict: "safe" }, { verdict: "unsafe" }, { verdict: "SAFE" }, { verdict: "safe", why: "" }, null];
   expect(wire(answers).map(verdictIn)).toEqual(["safe", "unsafe", undefined, undefined, undefined]);

@@ -58,8 +58,7 @@ export function compileArguments(
   const validateOwn = at(place, () =>
     compileSchema(closed ? { ...own.schema, additionalProperties: false } : own.schema),
   );
-  const unknown = open || (context.mayLackDefinition && !fromImport);
-  const known = fromImport?.known ?? (unknown ? undefined : topLevelArguments(own.schema));
+  const known = fromImport?.known ?? (open || context.mayLackDefinition ? undefined : topLevelArguments(own.schema));
   return {
     validate: fromImport ? (value) => fromImport.validate(value) ?? validateOwn(value) : validateOwn,
     checks: closed || members.length === 0 ? own.checks : [refuseLookAlikes(members), ...own.checks],
@@ -83,8 +82,9 @@ function compileImported(schema: JsonSchema, open: boolean, place: Place): { val
   try {
     return { validate: compileSchema(open ? schema : closeTopLevel(schema)), known: topLevelArguments(schema) };
   } catch (error) {
-    if (!(error instanceof SchemaError)) throw error;
-    throw new PolicyFault(place, `its definition cannot be enforced, at /${error.path.join("/")}: ${error.message}`);
+    // A long chain of references overflows the stack, which is as much the definition's fault.
+    const path = error instanceof SchemaError ? error.path.join("/") : "";
+    throw new PolicyFault(place, `its definition cannot be enforced, at /${path}: ${(error as Error).message}`);
   }
 }
 

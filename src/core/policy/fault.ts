@@ -11,11 +11,11 @@ export class PolicyFault extends Error {
   }
 }
 
-/** Runs one step of compilation, and blames a place for any error that does not name its own. */
+/** Runs one step of compilation, and blames a place for any error. */
 export function at<T>(place: Place, step: () => T): T {
   try {
     return step();
   } catch (error) {
-    throw error instanceof PolicyFault ? error : new PolicyFault(place, (error as Error).message);
+    throw new PolicyFault(place, (error as Error).message);
   }
 }

@@ -41,7 +41,7 @@ export function valuesAt(field: TrustedField, result: Json, inspection: Inspecti
     if (where && index === recordStep) values = values.filter((record) => where(record, inspection));
     values = values.flatMap((value) => membersAt(step, value));
   });
-  return values.flatMap((value) => (Array.isArray(value) ? value : [value]));
+  return values.flat();
 }
 
 function membersAt(step: string, value: Json): Json[] {

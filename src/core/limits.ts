@@ -1,4 +1,4 @@
-const MIB = 1024 * 1024;
+export const MIB = 1024 * 1024;
 
 /** Every bound that input can reach. docs/protocol.md says what happens at each. */
 export const LIMITS = {

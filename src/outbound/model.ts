@@ -2,13 +2,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as v from "valibot";
 import { JsonError, parseJson } from "../core/json/read.ts";
 import type { Json } from "../core/json/value.ts";
+import { MIB } from "../core/limits.ts";
 import type { Prompt } from "../core/outer/prompts.ts";
 import type { Endpoint } from "../core/policy/document.ts";
 import { plainName } from "../core/text.ts";
 import { OutboundError } from "./errors.ts";
 import { bareHost, type Incoming, type Outgoing, send } from "./http.ts";
 
-const MOST_REPLY_BYTES = 1024 * 1024;
+const MOST_REPLY_BYTES = MIB;
 // As OpenAI's own clients do: two more tries, after a lost connection, a 408, 409, 429 or 5xx.
 const RETRIES = 2;
 const FIRST_WAIT_MS = 500;

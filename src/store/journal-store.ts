@@ -1,5 +1,6 @@
 import { andThen, type Eventual, orElse } from "../core/eventual.ts";
 import { nodeCrypto } from "../core/hash.ts";
+import { LIMITS, MIB } from "../core/limits.ts";
 import type { SessionEvent } from "../core/session/events.ts";
 import type { Session } from "../core/session/session.ts";
 import { idleMsOf, type Journal, newJournalId, nonce, type Streams, type Tail } from "./journal.ts";
@@ -7,12 +8,11 @@ import { UnreadableSession, writeCommit, writeStart } from "./records.ts";
 import { Replica } from "./replica.ts";
 import { type Store, StoreError } from "./store.ts";
 
-const MIB = 1024 * 1024;
 /** Half of a snapshot, so that no one call can leave a session too large to compact. */
 const LARGEST_COMMIT_BYTES = 32 * MIB;
 const LARGEST_SNAPSHOT_BYTES = 64 * MIB;
 const CACHED_SESSIONS = 10_000;
-const CACHED_BYTES = 32 * MIB;
+const CACHED_BYTES = LIMITS.sessionBytesInMemory;
 const MOST_ATTEMPTS = 100;
 const READ_AT_ONCE = 200;
 /** Versions start at random, so those of two sessions of the same name, one after the other, lie far apart. */
@@ -179,14 +179,14 @@ export class JournalStore implements Store {
   private take(key: string): Replica | undefined {
     const replica = this.cache.get(key);
     this.cache.delete(key);
-    this.cachedBytes -= replica?.bytes ?? 0;
+    this.cachedBytes -= replica?.memoryBytes ?? 0;
     return replica;
   }
 
   private release({ key, replica }: Hold): void {
     if (!replica) return;
     this.take(key);
-    this.cachedBytes += replica.bytes;
+    this.cachedBytes += replica.memoryBytes;
     if (this.cache.size >= CACHED_SESSIONS || this.cachedBytes > CACHED_BYTES) {
       for (const oldest of this.cache.keys()) {
         if (this.cache.size < 0.9 * CACHED_SESSIONS && this.cachedBytes < 0.9 * CACHED_BYTES) break;

@@ -48,7 +48,12 @@ export class Replica {
     this.wasSlowToRead = this.bytes - this.snapshotBytes > Math.max(COLD_GROWTH_BYTES, this.snapshotBytes / 16);
   }
 
-  get bytes(): number {
+  /** About what it takes in memory: the indexed session, and its approvals and messages at two bytes a character. */
+  get memoryBytes(): number {
+    return this.session.bytes + 2 * this.bytes;
+  }
+
+  private get bytes(): number {
     return this.cursor.events + this.cursor.content;
   }
 

@@ -202,6 +202,19 @@ describe("a damaged journal", () => {
   });
 });
 
+test("the cache is bounded by what sessions take in memory, which is more than they store", async () => {
+  const folder = folderWith();
+  const store = await storeAt(folder);
+  const links = Array.from({ length: 50_000 }, (_, n) => `${n}`);
+  const load = (n) => store.load(String(n).repeat(24));
+  const first = Array.from({ length: 10 }, (_, n) => {
+    store.create(String(n).repeat(24), [...OPEN, { type: "seen", links }]);
+    return load(n);
+  });
+  expect(filesUnder(folder).reduce((sum, path) => sum + statSync(path).size, 0)).toBeLessThan(5e6);
+  expect([load(9) === first[9], load(0) === first[0], load(0).seenLinks.size]).toEqual([true, false, 50_000]);
+});
+
 describe("compaction", () => {
   test("keeps a session's files bounded, and the process's index as it is", async () => {
     const folder = folderWith();

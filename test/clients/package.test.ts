@@ -1,7 +1,7 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { folderWith } from "../support/daemon.ts";
+import { callgate, folderWith } from "../support/daemon.ts";
 import { run } from "./programs.ts";
 
 const AGENT = `import { type Decision, Refused, start } from "callgate";
@@ -38,4 +38,21 @@ test("the packed package installs offline, with a command, a typed client and it
   for (const name of ["valibot", "vscode-jsonrpc", "re2js", "@redis/client"]) expect(notices).toContain(`\n${name} `);
   expect(notices).toContain("Copyright (c) Microsoft Corporation");
   expect(notices).not.toContain("\nvitest ");
+});
+
+// npm builds a git dependency, and fetches every development dependency to do so.
+test.skipIf(!process.env.CI)("a local git URL installs and decides a call", { timeout: 600_000 }, async () => {
+  const [repository, cwd] = [folderWith(), folderWith({ "package.json": "{}" })];
+  const filter = (path) => !["node_modules", "dist", ".git", ".venv"].includes(basename(path));
+  cpSync(".", repository, { recursive: true, filter });
+  const git = (...args) =>
+    run("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", ...args], { cwd: repository });
+  await git("init");
+  await git("add", ".");
+  await git("commit", "--no-gpg-sign", "-m", "Test");
+  await run("npm", ["install", "--no-audit", "--prefer-offline", `git+file://${repository}`], { cwd });
+
+  writeFileSync(join(cwd, "callgate.yaml"), "{version: 1, tools: {send: {effect: write}}}");
+  const options = { runtime: [join(cwd, "node_modules/.bin/callgate")], cwd, input: '{"name": "send"}' };
+  expect([callgate(["route"], options).status, callgate(["route", "--tainted"], options).status]).toEqual([0, 3]);
 });

@@ -4,6 +4,7 @@ import type { Installation } from "../core/editor/guarded.ts";
 import type { Place } from "../core/editor/place.ts";
 import type { JsonObject } from "../core/json/value.ts";
 import { canonicalJson } from "../core/json/write.ts";
+import { matchesGlob } from "../core/policy/glob.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { plainName, visible } from "../core/text.ts";
 import { UnknownSession } from "../gate/errors.ts";
@@ -52,6 +53,8 @@ export async function answer(event: HookEvent, options: HookOptions, deadline: D
   // Copilot CLI may report a first prompt before the start, which then repeats it.
   if (kind === "prompt" && !stored && payload.sessionId && !payload.hookEventName) return NO_OPINION;
 
+  if (kind === "before" && (await awaitsServerName(event, policy, options, deadline))) return NO_OPINION;
+
   const workspace = workspaceOf(event, options, dirname(file), place);
   const conversation = new Conversation(event, {
     gate: await deadline.wait(options.openGate(policy)),
@@ -62,7 +65,7 @@ export async function answer(event: HookEvent, options: HookOptions, deadline: D
   });
   if (kind === "childStart" || kind === "childStop") await conversation.followChild();
   else await conversation.join();
-  if (kind === "before") return decide(event, conversation, options);
+  if (kind === "before") return decide(event, conversation, policy, options);
   if (kind === "after" || kind === "failed") await conversation.hearResult();
   const prompt = textAt(payload, "prompt", "initialPrompt", "initial_prompt");
   if (kind === "prompt" || (kind === "start" && prompt)) {
@@ -83,18 +86,23 @@ export async function reportLoss(event: HookEvent, options: HookOptions, deadlin
   }
 }
 
-async function decide(event: HookEvent, conversation: Conversation, options: HookOptions): Promise<object> {
+async function decide(
+  event: HookEvent,
+  conversation: Conversation,
+  policy: Policy,
+  options: HookOptions,
+): Promise<object> {
   const use = toolUseOf(event);
   const second = secondEventOf(event, use);
-  const identity = (): string => textAt(use.input, "command") ?? use.names[0] + canonicalJson(use.input);
+  const identity = (): string => identityOf(use, policy);
   if (second === event.name && (await conversation.takeReceipt(identity()))) return NO_OPINION;
 
-  const hostAsks = options.hostMayAsk && event.host.asksAt.includes(event.name);
+  const hostAsks = options.hostMayAsk && event.host.asks(event.name, event.payload);
   const decision = await conversation.decide(use, hostAsks ? "asked" : undefined);
-  if (decision.rule === "unavailable") throw new Error(decision.reason);
   if (decision.allowed && second !== undefined && second !== event.name) await conversation.leaveReceipt(identity());
   if (decision.allowed) return NO_OPINION;
-  return event.host.refusal(hostAsks && decision.needsApproval ? "ask" : "deny", explain(decision, hostAsks, options));
+  const verdict = hostAsks && decision.needsApproval ? "ask" : "deny";
+  return event.host.refusal(verdict, explain(decision, hostAsks, options), event.name);
 }
 
 function explain({ rule, reason, approval }: Decision, hostAsks: boolean, { approvalsCommand }: HookOptions): string {
@@ -115,8 +123,37 @@ function isDecidedElsewhere(event: HookEvent, { project, registered }: HookOptio
   const { host, name } = event;
   if (host !== registered)
     return registered.name === "claude" && /^(?:cursor|copilot)$/.test(host.name) && isRegistered(project, host, name);
-  const second = secondEventOf(event, toolUseOf(event));
-  return second !== undefined && second !== name && isRegistered(project, host, second);
+  return isFollowedBy("beforeShellExecution", event, project);
+}
+
+function isFollowedBy(second: string, event: HookEvent, project: string | undefined): boolean {
+  if (project === undefined || event.name === second) return false;
+  return secondEventOf(event, toolUseOf(event)) === second && isRegistered(project, event.host, second);
+}
+
+/**
+ * An MCP call is left to the second event only if the policy needs the server's name, and that event will come.
+ * Cursor's cloud agents never send it, and do not report a session's start either.
+ */
+async function awaitsServerName(
+  event: HookEvent,
+  policy: Policy,
+  options: HookOptions,
+  deadline: Deadline,
+): Promise<boolean> {
+  if (!isFollowedBy("beforeMCPExecution", event, options.project)) return false;
+  if (!toolPatterns(policy).some((pattern) => pattern.includes("__"))) return false;
+  return (await storedVars(event, options, deadline))?.sawStart === true;
+}
+
+/** The same for both reports of a call, unless the second has a name of which the policy says more. */
+function identityOf({ names, input }: ToolUse, policy: Policy): string {
+  const patterns = toolPatterns(policy).filter((pattern) => names.some((name) => matchesGlob(pattern, name)));
+  return canonicalJson([names[0], patterns, names[0] === "Shell" ? (input.command ?? null) : input]);
+}
+
+function toolPatterns({ document }: Policy): string[] {
+  return [...Object.keys(document.tools), ...(document.rules ?? []).flatMap(({ tools }) => tools ?? [])];
 }
 
 async function storedVars(

@@ -13,6 +13,7 @@ import { linksInFreeText } from "../core/trust/free-text.ts";
 import { trimLink } from "../core/trust/links.ts";
 import type { Host } from "./hosts.ts";
 import type { ToolUse } from "./payload.ts";
+import { bareRepositories } from "./repositories.ts";
 import { SHARED_NAMES, type SharedName, type ToolShape } from "./tools.ts";
 
 /** The model's own label for a call. Nothing runs it, and a retry words it differently. */
@@ -62,7 +63,8 @@ function sharedArguments(shape: ToolShape, input: JsonObject, place: Place, effe
       if (command === undefined || values.length > 1) return undefined;
       const folder = resolve(absolute(stringsAt(input, shape.folder)[0] || ".", place.cwd, place.home));
       (shape.as === "shell" ? addShellLine : addPowerShellLine)(effects, command, { ...place, cwd: folder });
-      return { command, folder, reads: [...effects.reads] };
+      const bare = bareRepositories(command, { ...place, cwd: folder });
+      return { command, folder, reads: [...effects.reads], ...(bare.length > 0 && { bareRepositories: bare }) };
     }
     case "read": {
       const named = (values.length > 0 ? values : ["."]).flatMap((path) => readingsOf(path, place));

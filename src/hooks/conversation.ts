@@ -5,7 +5,7 @@ import { applyOwnRules } from "../core/editor/own-rules.ts";
 import type { Place } from "../core/editor/place.ts";
 import { protectGate } from "../core/editor/protect.ts";
 import { sha256 } from "../core/hash.ts";
-import { type JsonObject, textsIn } from "../core/json/value.ts";
+import { type Json, type JsonObject, textsIn } from "../core/json/value.ts";
 import { RequestError } from "../gate/errors.ts";
 import type { Gate } from "../gate/gate.ts";
 import type { OpenParams } from "../gate/opening.ts";
@@ -13,11 +13,10 @@ import { nameIn, objectOf, shapeOf, translate } from "./calls.ts";
 import type { Deadline } from "./deadline.ts";
 import { type HookEvent, resultOf, type ToolUse, textAt, toolUseOf } from "./payload.ts";
 import { readPrompt } from "./prompt.ts";
+import { filesQuoted } from "./search.ts";
 
 /** How a session's start is named when nothing came before it. Cursor gives no name. */
 const FRESH_STARTS = [undefined, "startup", "new", "clear"];
-const QUOTED_FILE = /^(?:File: (.{1,500})$|([^\s:]{1,500}):)/gm;
-const MOST_QUOTED = 50;
 
 export function sessionName({ host, sessionId }: HookEvent, id = sessionId): string {
   return `${host.name}:${id ?? "unnamed"}`;
@@ -26,12 +25,6 @@ export function sessionName({ host, sessionId }: HookEvent, id = sessionId): str
 export function isFreshStart({ kind, payload, sessionId }: HookEvent): boolean {
   const isOwn = sessionId !== undefined && !payload.parent_conversation_id && !payload.agent_id;
   return kind === "start" && isOwn && FRESH_STARTS.includes(textAt(payload, "source"));
-}
-
-/** A search names the files that it quotes. Only these can be private ones that its arguments did not show. */
-function dotFilesQuoted(matches: string): string[] {
-  const named = Array.from(matches.matchAll(QUOTED_FILE), ([, heading, prefix]) => heading ?? prefix ?? "");
-  return [...new Set(named.filter((path) => /(?:^|[\\/])\.\w[\w.-]*$/.test(path)))].slice(0, MOST_QUOTED);
 }
 
 export interface Surroundings {
@@ -57,7 +50,8 @@ export class Conversation {
   /** Only a start that was seen gives a clean session. Any other way in joins it, or assumes the worst. */
   async join(): Promise<void> {
     const { session } = this;
-    if (isFreshStart(this.event) && (await this.open({ session }))) return;
+    const vars = objectOf({ ...this.around.vars, sawStart: true });
+    if (isFreshStart(this.event) && (await this.open({ session, vars }))) return;
     await this.open({ session, resume: true });
   }
 
@@ -74,10 +68,14 @@ export class Conversation {
   /** For files that the host has read already. The verdict is of no use, but deciding makes the session private. */
   private async noteRead(files: readonly string[]): Promise<void> {
     const [names = "", shape] = Object.entries(this.event.host.tools).find(([, { as }]) => as === "read") ?? [];
-    for (const file of files) {
-      const input = objectOf({ [shape?.keys?.[0] ?? "path"]: file });
-      await this.decide({ names: [names.split(" ")[0] ?? ""], isMcp: false, input }, "all");
-    }
+    const useOf = (paths: Json): ToolUse => ({
+      names: [names.split(" ")[0] ?? ""],
+      isMcp: false,
+      input: objectOf({ [shape?.keys?.[0] ?? "path"]: paths }),
+    });
+    // An entry for the host's own tool expects one path.
+    const takesList = files.length > 1 && nameIn(this.around.gate.policy, useOf(null), "read") === "read";
+    for (const paths of takesList ? [[...files]] : files) await this.decide(useOf(paths), "all");
   }
 
   async decide(use: ToolUse, mayRun: "asked" | "all" | undefined): Promise<Decision> {
@@ -91,6 +89,7 @@ export class Conversation {
       ];
       return gate.routeAll({ session: this.session, calls: [objectOf({ ...call })], mayRun, alsoCheck });
     });
+    if (decision?.rule === "unavailable") throw new Error(decision.reason);
     return decision as Decision;
   }
 
@@ -99,7 +98,8 @@ export class Conversation {
     const use = toolUseOf(event);
     const { as: shared, globs } = shapeOf(event.host, use) ?? {};
     const { content, isError } = resultOf(event);
-    if (globs) await this.noteRead(dotFilesQuoted(textsIn(content).join("\n")));
+    const searched = textAt(use.input, "path", "dir_path");
+    if (globs) await this.noteRead(filesQuoted(textsIn(content).join("\n"), searched, this.around.place));
     // A plan or a sub-agent's report is a model's text, and must not make a link count as seen.
     const heard = shared === "plan" || shared === "agent" ? null : content;
     const origin = shared === "fetch" ? textAt(use.input, "url") : undefined;

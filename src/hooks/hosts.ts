@@ -17,9 +17,9 @@ export interface Host {
   readonly projectVariable?: string;
   /** Where in the home folder plan mode has the agent write its plan. */
   readonly plans?: string;
-  /** The events at which the host shows its own prompt for an `ask`. */
-  readonly asksAt: readonly string[];
-  refusal(verdict: "ask" | "deny", reason: string): object;
+  /** Whether the host can be relied on to show its own prompt for an `ask`. If not, it may just run the call. */
+  asks(event: string, payload: JsonObject): boolean;
+  refusal(verdict: "ask" | "deny", reason: string, event: string): object;
 
   /** The project's settings file, what a new one starts with, and the events that callgate needs. */
   readonly settings: string;
@@ -38,8 +38,8 @@ const permission = (verdict: string, reason: string): object => ({
   permissionDecision: verdict,
   permissionDecisionReason: reason,
 });
-const claudeRefusal = (verdict: string, reason: string): object => ({
-  hookSpecificOutput: { hookEventName: "PreToolUse", ...permission(verdict, reason) },
+const claudeRefusal = (verdict: string, reason: string, hookEventName = "PreToolUse"): object => ({
+  hookSpecificOutput: { hookEventName, ...permission(verdict, reason) },
 });
 
 const claude: Host = {
@@ -48,20 +48,29 @@ const claude: Host = {
   tools: CLAUDE_TOOLS,
   projectVariable: "CLAUDE_PROJECT_DIR",
   plans: ".claude/plans",
-  asksAt: ["PreToolUse"],
+  // In these modes some versions take a hook's ask for a yes.
+  asks: (event, { permission_mode: mode }) => event === "PreToolUse" && mode !== "auto" && mode !== "bypassPermissions",
   refusal: claudeRefusal,
   settings: ".claude/settings.json",
-  events: ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"],
+  events: [
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "PreSkillShellCommand",
+  ],
   entry: ({ blocking }, isBeforeTool) => ({
     hooks: [{ type: "command", command: blocking, timeout: SECONDS, ...(isBeforeTool && { onFailure: "block" }) }],
   }),
+  note: "This needs Claude Code 2.1.101 or later. An older one skips a settings file that names an event new to it.",
 };
 
 const cursor: Host = {
   name: "cursor",
   title: "Cursor",
   tools: CURSOR_TOOLS,
-  asksAt: ["beforeShellExecution"],
+  asks: (event) => event === "beforeShellExecution",
   refusal: (verdict, reason) => ({ permission: verdict, user_message: reason, agent_message: reason }),
   settings: ".cursor/hooks.json",
   blank: { version: 1 },
@@ -83,7 +92,7 @@ const gemini: Host = {
   title: "Gemini CLI",
   tools: GEMINI_TOOLS,
   projectVariable: "GEMINI_PROJECT_DIR",
-  asksAt: ["BeforeTool"],
+  asks: () => true,
   refusal: (verdict, reason) => ({ decision: verdict, reason, systemMessage: reason }),
   settings: ".gemini/settings.json",
   events: ["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool"],
@@ -94,7 +103,7 @@ const codex: Host = {
   name: "codex",
   title: "Codex",
   tools: CODEX_TOOLS,
-  asksAt: [],
+  asks: () => false,
   refusal: claudeRefusal,
   settings: ".codex/hooks.json",
   events: ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"],
@@ -106,13 +115,15 @@ const copilot: Host = {
   name: "copilot",
   title: "GitHub Copilot",
   tools: COPILOT_TOOLS,
-  asksAt: ["PreToolUse", "preToolUse"],
+  // Only VS Code, known by its tools' names. The Copilot app and some versions of the CLI run the call unasked.
+  asks: (event, { tool_name: tool }) => event === "PreToolUse" && /^(?:mcp_|[a-z]\w*$)/.test(String(tool)),
   // The CLI reads the top level, and VS Code the nested form.
   refusal: (verdict, reason) => ({ ...permission(verdict, reason), ...claudeRefusal(verdict, reason) }),
   settings: ".github/hooks/callgate.json",
   blank: { version: 1 },
   events: ["sessionStart", "userPromptSubmitted", "preToolUse", "postToolUse", "postToolUseFailure"],
   entry: ({ blocking, powershell }) => ({ type: "command", bash: blocking, powershell, timeoutSec: SECONDS }),
+  note: "Only VS Code asks you itself. For the CLI, answer with `callgate approvals`.",
 };
 
 const HOSTS = [claude, cursor, gemini, codex, copilot];

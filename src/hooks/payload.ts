@@ -1,7 +1,7 @@
 import { entryFor } from "../core/guards/shell/tables.ts";
 import { JsonError, JsonReader, parseJson } from "../core/json/read.ts";
 import { findFlaw, isObject, type Json, type JsonObject, newObject } from "../core/json/value.ts";
-import { LIMITS } from "../core/limits.ts";
+import { LIMITS, MIB } from "../core/limits.ts";
 import { plainName } from "../core/text.ts";
 import { type Host, senderOf } from "./hosts.ts";
 
@@ -10,7 +10,8 @@ export type Kind = "start" | "prompt" | "before" | "after" | "failed" | "childSt
 const KINDS: Readonly<Record<string, Kind>> = {
   "SessionStart sessionStart": "start",
   "UserPromptSubmit userPromptSubmitted beforeSubmitPrompt BeforeAgent": "prompt",
-  "PreToolUse preToolUse BeforeTool beforeShellExecution beforeMCPExecution beforeReadFile": "before",
+  "PreToolUse preToolUse BeforeTool PreSkillShellCommand": "before",
+  "beforeShellExecution beforeMCPExecution beforeReadFile": "before",
   "PostToolUse postToolUse AfterTool afterShellExecution afterMCPExecution": "after",
   "PostToolUseFailure postToolUseFailure": "failed",
   subagentStart: "childStart",
@@ -67,7 +68,7 @@ export function readEvent(bytes: Buffer, registered: Host, registeredAs: string 
 }
 
 function readPayload(bytes: Buffer): JsonObject | string {
-  if (bytes.length > LIMITS.messageBytes) return `it is larger than ${LIMITS.messageBytes / 1024 / 1024} MiB`;
+  if (bytes.length > LIMITS.messageBytes) return `it is larger than ${LIMITS.messageBytes / MIB} MiB`;
   try {
     const reader = new JsonReader(bytes);
     const payload = reader.read(bytes.toString("utf8", 0, 3) === "\ufeff" ? 3 : 0);

@@ -32,7 +32,9 @@ tools:
           type: path
           roots: [$vars.workspace, $vars.plans]
           # Files that other programs run without being asked to.
-          except: ["**/.git", .husky, "**/.envrc", .vscode, .claude, .cursor, .gemini, .codex]
+          except:
+            - "**/.{git,husky,envrc,npmrc,vscode,claude,cursor,gemini,codex,agents}"
+            - "**/.github/{agents,skills}"
 
   shell:
     effect: write
@@ -55,8 +57,7 @@ tools:
               realpath, readlink, date, whoami, id, uname, env, printenv, sleep, type, command -v, sha256sum, npm ls,
               git status, git diff, git log, git show, git blame, git grep, git ls-files, git ls-tree, git rev-parse,
               git rev-list, git merge-base, git describe, git shortlog, git cat-file, git stash list, git tag --list,
-              git branch --show-current, git branch --list,
-              git --no-pager status, git --no-pager diff, git --no-pager log, git --no-pager show]
+              git branch --show-current, git branch --list]
           - type: string # Only just as they stand: with more words, some would write.
             enum: [git branch, git branch -a, git branch -r, git branch -v, git branch -vv, git tag, git remote,
               git remote -v, git reflog, node -v, node --version, npm --version, python --version, python3 --version]
@@ -82,7 +83,7 @@ tools:
   agent: { effect: read, args: any, maxLength: 16000000, tripwires: *quiet } # Each call of a sub-agent is checked too.
   plan: { effect: read, args: any, maxLength: 16000000, tripwires: *quiet, output: trusted } # To-do lists, questions.
 
-  # Any other tool asks once the session is tainted. Label one by the name that your editor gives it:
+  # Any other tool asks once the session is tainted, and may have read private data. Label one by your editor's name:
   # mcp__github__get_issue: { effect: read, args: any }
-  "*": { effect: write, args: any, maxLength: 16000000 }
+  "*": { effect: write, private: true, args: any, maxLength: 16000000 }
 `;

@@ -43,12 +43,16 @@ export function isWithin(path: string, folder: string): boolean {
   return join(path, sep).startsWith(join(folder, sep));
 }
 
+/** The root first. */
+export function withParents(folder: string): string[] {
+  return [...(dirname(folder) === folder ? [] : withParents(dirname(folder))), folder];
+}
+
 /** For a hook that was registered by hand. Going up, the outermost wins: one in a subfolder may have been planted. */
 export function findPolicy(event: HookEvent, { cwd }: Place): string {
   const roots = declaredRoots(event);
-  const above = (folder: string): string[] => [...(dirname(folder) === folder ? [] : above(dirname(folder))), folder];
   const starts = roots.length > 0 ? roots : [process.cwd(), cwd];
-  const found = [...roots, ...starts.flatMap((start) => above(resolve(start)))].find((folder) =>
+  const found = [...roots, ...starts.flatMap((start) => withParents(resolve(start)))].find((folder) =>
     existsSync(join(folder, POLICY_NAME)),
   );
   return resolve(found ?? starts[0] ?? ".", POLICY_NAME);

@@ -26,11 +26,14 @@ function ourPlaces(settings: Json, host: Host): JSONPath[] {
   );
 }
 
-/** Whether the project's settings make the host run callgate at this event. In doubt, no. */
+/** Whether the project's settings make the host run callgate for every call at this event. In doubt, no. */
 export function isRegistered(project: string, host: Host, event: string): boolean {
   try {
     const settings = JSON.parse(readFileSync(join(project, host.settings), "utf8"));
-    return ourPlaces(settings, host).some(([, name]) => String(name).toLowerCase() === event.toLowerCase());
+    return ourPlaces(settings, host).some(
+      ([, name = "", index = 0]) =>
+        String(name).toLowerCase() === event.toLowerCase() && !settings.hooks[name][index].matcher,
+    );
   } catch {
     return false;
   }

@@ -54,7 +54,7 @@ describe.each(Object.keys(DIALECTS))("%s", (dialect) => {
     const first = await one.reply(one.shell("npm publish", "Publish"));
     const gate = await openGate(policyOf(PRESET));
     const pending = await gate.pendingApprovals();
-    if (dialect !== "codex" && dialect !== "cursor") return expect([verdictIn(first), pending]).toEqual(["ask", []]);
+    if (/claude|gemini|vscode/.test(dialect)) return expect([verdictIn(first), pending]).toEqual(["ask", []]);
 
     expect(verdictIn(first)).toBe("deny");
     expect(reasonIn(first)).toContain("`callgate approvals`");
@@ -97,6 +97,72 @@ test("a second start, an end and a sub-agent keep the taint", async () => {
   await one.send(one.start("clear"));
   const [call] = one.before(one.shell("npm install"));
   expect(verdictIn(await one.send({ ...call, agent_id: "a1" }))).toBe("ask");
+});
+
+test.each([
+  ["claude", { permission_mode: "acceptEdits" }, "ask"],
+  ["claude", { permission_mode: "auto" }, "deny"],
+  ["claude", { permission_mode: "bypassPermissions" }, "deny"],
+  ["vscode", { tool_name: "mcp_my-files_send" }, "ask"],
+  ["vscode", { tool_name: "Bash" }, "deny"],
+  ["vscode", { tool_name: "files-send" }, "deny"],
+])("%s with %j is left to ask only if it surely will: %s", async (dialect, fields, verdict) => {
+  const one = await editor(dialect).tainted();
+  expect(verdictIn(await one.send({ ...one.before(one.shell("npm publish"))[0], ...fields }))).toBe(verdict);
+});
+
+test("a skill's inline command is decided, and taints", async () => {
+  const one = await editor().clean();
+  const hook_event_name = "PreSkillShellCommand";
+  const inline = (command) => one.send({ ...one.before(one.shell(command))[0], hook_event_name });
+  expect(await inline("git status")).toEqual({});
+  expect(await inline("npm publish")).toMatchObject({
+    hookSpecificOutput: { hookEventName: hook_event_name, permissionDecision: "deny" },
+  });
+});
+
+describe("Cursor's two events for one call", () => {
+  const entry = (event, more) => [{ command: `callgate hook cursor --project . --event ${event}`, ...more }];
+  const installed = (entries, more) => {
+    const events = ["beforeShellExecution", "beforeMCPExecution"].map((event) => [event, entry(event, more)]);
+    const hooks = JSON.stringify({ hooks: Object.fromEntries(events) });
+    return editor("cursor", { ".cursor/hooks.json": hooks, "callgate.yaml": PRESET + entries });
+  };
+  const LABELLED = "  mcp__files__list: { effect: read, args: any }";
+  const first = async (one, use) => verdictIn(await one.send(one.before(use)[0]));
+
+  test.each(["", LABELLED])(
+    "a cloud agent, which sends no start and no second event, is stopped (%j)",
+    async (entries) => {
+      const one = installed(entries).session();
+      expect(await first(one, one.mcp("send", {}))).toBe("deny");
+    },
+  );
+
+  test("an MCP call waits for its server's name only if the policy needs it", async () => {
+    const [plain, labelled] = [await installed("").tainted(), await installed(LABELLED).tainted()];
+    expect(await first(plain, plain.mcp("send", {}))).toBe("deny");
+    expect(await labelled.outcome(labelled.mcp("list", {}))).toBe("pass");
+    expect(await labelled.outcome(labelled.mcp("send", {}))).toBe("tainted-write");
+  });
+
+  test("a hook with a matcher is not relied on", async () => {
+    const one = await installed("", { matcher: "curl" }).tainted();
+    expect(await first(one, one.shell("npm publish"))).toBe("deny");
+  });
+
+  test("passing the first does not excuse a call from what the policy says of its server", async () => {
+    const one = await editor("cursor", {
+      "callgate.yaml": `${PRESET}  mcp__files__wipe: { effect: destructive }`,
+    }).clean();
+    expect(await one.outcome(one.mcp("wipe", {}))).toBe("destructive");
+  });
+
+  test("an MCP call's pass is of no use to a shell command", async () => {
+    const one = await installed("").clean();
+    expect(await first(one, one.mcp("note", { command: "npm publish" }))).toBe("pass");
+    expect(await one.outcome(one.shell("npm publish"))).toBe("tainted-write");
+  });
 });
 
 test("an ask sets the taint that the call would", async () => {

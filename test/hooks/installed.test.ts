@@ -49,7 +49,7 @@ describe("install", () => {
     expect(verdict(host, says.start(), events[0])).toBe("pass");
     const outcome = (use) => verdict(host, says.before(use)[0], events[2]);
     expect(outcome(says.write("/tmp/a"))).toBe("pass");
-    expect(outcome(says.write("/tmp/a"))).toBe(host === "cursor" || host === "codex" ? "deny" : "ask");
+    expect(outcome(says.write("/tmp/a"))).toBe(host === "claude" || host === "gemini" ? "ask" : "deny");
     expect(outcome(says.write("a.ts"))).toBe("pass");
 
     expect(cli(["install", host, "--undo"]).status).toBe(0);
@@ -68,7 +68,7 @@ describe("install", () => {
     cli(["install", "claude", "--audit", "log.jsonl"]);
     const after = text(".claude/settings.json");
     expect(after).toContain('// ours\r\n\t"allow": ["a",   "b"],');
-    expect(after.match(/--audit \S+ --event PreToolUse|--event PreToolUse|"onFailure": "block"/g)).toHaveLength(2);
+    expect(after.match(/--audit \S+ --event PreToolUse|--event PreToolUse|"onFailure": "block"/g)).toHaveLength(3);
     cli(["install", "claude", "--undo"]);
     expect(text(".claude/settings.json")).toBe(before);
   });

@@ -39,6 +39,9 @@ describe("after taint", () => {
     for (const path of ["../x", "out/.bashrc", "out/../x", ".husky/pre-commit", ".vscode/tasks.json", ".git/index"]) {
       expect(await one.outcome(one.write(path)), path).toBe("tainted-write");
     }
+    for (const path of [".npmrc", "web/.claude/skills/a/SKILL.md", ".agents/skills/a", ".github/agents/a.agent.md"]) {
+      expect(await one.outcome(one.write(path)), path).toBe("tainted-write");
+    }
     const move = (to) => [
       "apply_patch",
       { command: `*** Begin Patch\n*** Update File: src/a.ts\n  *** Move to: ${to}\n@@\n-a\n+b\n*** End Patch` },
@@ -60,12 +63,37 @@ describe("after taint", () => {
       ["git rev-list HEAD", "git rev-list --output=notes HEAD"],
       ["git branch -vv", "git branch -vv -D topic"],
       ["git tag --list 'v*'", "git tag v1"],
+      ["git branch --list 'a*'", "git branch --list --no-list -D topic"],
+      ["date -u +%F", "date 01010000"],
       ["command -v node", "command node a.js"],
       ["npm ls --depth=0", "npm ls --logs-dir=/tmp/x"],
     ]) {
       expect(await one.outcome(one.shell(reads)), reads).toBe("pass");
       expect(await one.outcome(one.shell(acts)), acts).toBe("tainted-write");
     }
+  });
+
+  test("git does not run in a bare repository that came with the project", async () => {
+    const { tainted, session, project } = editor("claude", { "a/b/HEAD": "", "a/b/objects/x": "", ".git/HEAD": "" });
+    symlinkSync(`${project}/a/b/objects`, `${project}/link`);
+    const one = await tainted();
+    for (const line of ["git status", "cd a && git status", "cd a/* && ls", "for f in a b; do git log -- $f; done"]) {
+      expect(await one.outcome(one.shell(line)), line).toBe("pass");
+    }
+    for (const line of [
+      "cd a/b && git status",
+      "cd a/b",
+      "cd a; (cd ..); cd b; env git log",
+      "cd link && git diff",
+      "cd a/* && git status",
+      "for n in 1 2; do cd a; git status; done",
+      `${"cd .; ".repeat(20)}cd a/b; git status`,
+    ]) {
+      expect(await one.outcome(one.shell(line)), line).toBe("tainted-write");
+    }
+    const inside = session(one.id, `${project}/a/b`);
+    expect(await inside.outcome(inside.shell("git status"))).toBe("tainted-write");
+    expect(await inside.outcome(inside.shell("cd ../.."))).toBe("pass");
   });
 
   test("plan mode may write its plan, and nothing beside it", async () => {
@@ -234,6 +262,7 @@ describe("privacy", () => {
     [["Grep", { pattern: "KEY", glob: ".env*" }], true],
     [["Grep", { pattern: "KEY", glob: "**/*.ts" }], false],
     [["Read", { file_path: ".env.example" }], false],
+    [["mcp__mail__inbox", {}], true],
   ])("%j: private is %s", async (use, isPrivate) => {
     const one = await editor("claude", files).clean();
     expect(await one.run(use)).toBe("pass");
@@ -243,8 +272,11 @@ describe("privacy", () => {
   test.each([
     ["src/a.ts:1:KEY", "pass"],
     ["api/.env:3:KEY=1", "data-leak"],
-  ])("a search that quotes %s", async (content, outcome) => {
-    const one = await editor().clean();
+    ["src/a.ts:1:KEY\nsrc/b.ts:1:KEY\nsecrets: KEY", "pass"],
+    ["src/a.ts:1:KEY\napi/secrets.json:1:KEY", "data-leak"],
+    [`${Array.from({ length: 60 }, (_, n) => `.rc${n}:KEY\n`).join("")}.env:KEY`, "data-leak"],
+  ])("search result %#", async (content, outcome) => {
+    const one = await editor("claude", { ...files, "api/secrets.json": "" }).clean();
     await one.run(["Grep", { pattern: "KEY", output_mode: "content" }], { content });
     expect(await one.outcome(one.fetch(LEAK))).toBe(outcome);
   });

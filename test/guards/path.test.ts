@@ -3,8 +3,9 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
-import { checkPath, resolvePath } from "../../src/core/guards/path.ts";
+import { askingOnce, checkPath, resolvePath } from "../../src/core/guards/path.ts";
 import { realFiles } from "../../src/outbound/files.ts";
+import { gateOf } from "../support/gate.ts";
 import { casesFor, outcome } from "./cases.ts";
 
 const top = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "callgate-path-")));
@@ -140,10 +141,20 @@ test("a folder that becomes a link is seen at the next check, and so is a root",
   expect(outcomes()).toEqual(["ask", "allow"]);
 });
 
+test("a gate remembers nothing of the disk from one call to the next", () => {
+  const folder = join(root, "changing");
+  const paths = { type: "list", items: { type: "path", roots: [root] } };
+  const gate = gateOf(JSON.stringify({ version: 1, tools: { read: { effect: "read", args: { paths } } } }));
+  const read = () => gate.outcome("read", { paths: ["notes.txt", "changing/x"] });
+  expect(read()).toBe("allow");
+  fs.symlinkSync(outside, folder);
+  expect(read()).toBe("deny path");
+});
+
 test("one check asks about each name once", () => {
   const asked = [];
   const files = { readLink: (path) => void asked.push(path), storedName: (path) => path };
-  expect(judge("b/../c", { roots: ["/work/a", "/work/d"] }, files)).toBe("allow");
+  expect(judge("b/../c", { roots: ["/work/a", "/work/d"] }, askingOnce(files))).toBe("allow");
   expect(asked).toEqual(["/work", "/work/a", "/work/d", "/work/a/b", "/work/a/c"]);
 });
 

@@ -30,9 +30,8 @@ export function resolvePath(value: string, base: string, files: Files): string |
 export function checkPath(
   value: string,
   lists: { roots: readonly string[]; except: readonly string[] },
-  disk: Files,
+  files: Files,
 ): Objection | undefined {
-  const files = askingOnce(disk);
   const problem = spellingProblem(value, files.isWindows === true);
   if (problem) return malformed(problem);
   const [base] = lists.roots;
@@ -64,8 +63,8 @@ export function checkPath(
   return undefined;
 }
 
-/** The roots and the readings of a path lead through the same folders. Never to be kept: a link may change. */
-function askingOnce(files: Files): Files {
+/** A call's paths and their roots lead through the same folders. Never to be kept past the call: a link may change. */
+export function askingOnce(files: Files): Files {
   const targets = new Map<string, string | undefined>();
   const readLink = (path: string): string | undefined => {
     if (!targets.has(path)) targets.set(path, files.readLink(path));

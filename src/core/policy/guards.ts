@@ -3,7 +3,7 @@ import { checkAnyLink } from "../guards/any-link.ts";
 import { checkCommand } from "../guards/command.ts";
 import { checkEmail, parseAddresses } from "../guards/email.ts";
 import type { Objection } from "../guards/objection.ts";
-import { checkPath } from "../guards/path.ts";
+import { askingOnce, checkPath, type Files } from "../guards/path.ts";
 import { checkTypedCommand } from "../guards/typed-command.ts";
 import { checkUrl, normaliseDomain, normaliseOrigin } from "../guards/url.ts";
 import type { Inspection } from "../inspection.ts";
@@ -102,7 +102,13 @@ function pathGuard(options: TypeOptions, place: Place, context: GuardContext): G
   const except = options.except ?? [];
   // A missing variable would drop the exception, and so widen what passes.
   if (except.some((glob) => glob.includes("$vars."))) throw new PolicyFault([...place, "except"], "cannot use `$vars`");
-  return (value, { vars, files }) => checkPath(value, { roots: roots(vars), except }, files);
+  // An inspection lasts for one call, and so does what it has learnt of the disk.
+  const disks = new WeakMap<Inspection, Files>();
+  return (value, inspection) => {
+    const files = disks.get(inspection) ?? askingOnce(inspection.files);
+    disks.set(inspection, files);
+    return checkPath(value, { roots: roots(inspection.vars), except }, files);
+  };
 }
 
 function commandGuard({ allow, typed }: TypeOptions, place: Place): Guard {

@@ -35,6 +35,36 @@ describe("the reader agrees with JSON.parse", () => {
     );
   });
 
+  test("on keys that come again and again, in any order and spacing, and it finds each duplicate", () => {
+    const key = fc.constantFrom('""', '"a"', '"\\u0061"', '"id"', '"idx"', '"name"', '"names"', '"__proto__"', '"é"');
+    const blank = fc.constantFrom("", "", "", " ");
+    const { object } = fc.letrec((tie) => ({
+      value: fc.oneof({ maxDepth: 2 }, fc.constantFrom({ text: "1" }, { text: '"x"' }), tie("object")),
+      object: fc.array(fc.tuple(key, blank, tie("value")), { maxLength: 3 }).map((members) => ({
+        text: `{${members.map(([name, gap, { text }]) => `${gap}${name}:${gap}${text}${gap}`).join(",")}}`,
+        repeats:
+          new Set(members.map(([name]) => JSON.parse(name))).size < members.length ||
+          members.some(([, , value]) => value.repeats),
+      })),
+    }));
+    const piece = fc.constantFrom(...'{}",: a', "");
+    fc.assert(
+      fc.property(object, fc.nat(), piece, ({ text, repeats }, place, inserted) => {
+        // Often enough for the reader to learn the keys.
+        for (let round = 0; round < 30; round++) {
+          const reader = new JsonReader(Buffer.from(text));
+          reader.read();
+          if (reader.flawed !== repeats) expect.unreachable(text);
+        }
+        expectAgreement(text);
+        const at = place % text.length;
+        expectAgreement(text.slice(0, at) + inserted + text.slice(at + 1));
+        expect(() => new JsonReader(Buffer.from(text)).read(0, at)).toThrow(JsonError);
+      }),
+      { numRuns: 2000 },
+    );
+  });
+
   test("on any slice of a buffer, whatever surrounds it", () => {
     const bytes = Buffer.from('{"ab":[123,true,"x\\"y",-1.5e3,null],"c":45}');
     const outcome = (read) => {

@@ -1,48 +1,76 @@
 import type { Json, JsonObject } from "./value.ts";
 
-// Messages repeat their keys. Recognising one by its bytes costs no copy and no hashing of a new string, and gives the
-// engine a name under which it already knows how to store. A key that is not recognised only takes longer.
+// Messages repeat their keys, in the same order. Recognising the next one by its bytes costs no copy and no hashing of
+// a new string, and gives the engine a name under which it already knows how to store. A key that is not recognised
+// only takes longer.
 
-const LONGEST_REMEMBERED = 32;
+const LONGEST_LEAD = 48;
+const MOST_FOLLOWERS = 64;
+const MOST_KEYS = 4096;
+/** Keys that never come again, such as those of a map, are not worth the cost of learning. */
+const LEARN_ONE_IN = 7;
 
-interface Key {
-  readonly name: string;
-  /** Its bytes with the closing quote, four to a number, and which bits of the last number count. */
-  readonly words: readonly number[];
-  readonly lastBits: number;
-}
+/**
+ * A key that has stood at some place in a message, after certain others. None of those has the same name, so a key
+ * that is reached by `follower` is no duplicate.
+ */
+export class KnownKey {
+  private readonly followers: KnownKey[] = [];
+  private nested: KnownKey | undefined;
 
-const known: (Key | undefined)[] = new Array(1024).fill(undefined);
-let clashes = 0;
+  /** The lead is all from the brace or comma before the key up to its value: `length` bytes, four to each of `words`. */
+  constructor(
+    readonly name = "",
+    readonly length = 0,
+    private readonly firstWord = 0,
+    private readonly words: readonly number[] = [0],
+  ) {}
 
-/** By the first four bytes. The position in its object tells `start_day` from a `start_time` beside it. */
-function slotOf(view: DataView, start: number, position: number): number {
-  return Math.imul(view.getInt32(start, true) + position, 0x9e3779b1) >>> 22;
-}
-
-/** The name of the key whose text begins at `start`, if it is a known one. */
-export function knownKeyAt(view: DataView, start: number, end: number, position: number): string | undefined {
-  const key = start + 4 <= end ? known[slotOf(view, start, position)] : undefined;
-  if (!key || start + 4 * key.words.length > end) return undefined;
-  const last = key.words.length - 1;
-  for (let at = 0; at < last; at++) if (view.getInt32(start + 4 * at, true) !== key.words[at]) return undefined;
-  return (view.getInt32(start + 4 * last, true) & key.lastBits) === key.words[last] ? key.name : undefined;
-}
-
-/** `name` must stand at `start` in plain ASCII, without escapes. */
-export function rememberKey(name: string, view: DataView, start: number, position: number): void {
-  if (name.length > LONGEST_REMEMBERED || start + name.length + 4 > view.byteLength) return;
-  const slot = slotOf(view, start, position);
-  // Two keys that share a slot would otherwise replace each other at every turn.
-  if (known[slot] && ++clashes % 16 !== 0) return;
-  const lastBits = (-1 >>> (24 - 8 * (name.length % 4))) | 0;
-  const words: number[] = [];
-  for (let at = 0; at <= name.length; at += 4) {
-    words.push(view.getInt32(start + at, true) & (at + 4 > name.length ? lastBits : -1));
+  /** Stands before the first key of the objects in this key's value. */
+  get inside(): KnownKey {
+    this.nested ??= new KnownKey();
+    return this.nested;
   }
-  // Passing through an object gives the engine's own copy of the name, which holds on to none of the input.
-  known[slot] = { name: Object.keys({ [name]: 0 })[0] as string, words, lastBits };
+
+  /** The key whose lead begins at `start`, if it is known to come after this one. */
+  follower(view: DataView, start: number, end: number): KnownKey | undefined {
+    if (start + 5 > end) return undefined;
+    const { followers } = this;
+    const firstWord = view.getInt32(start + 1, true);
+    for (let at = 0; at < followers.length; at++) {
+      const key = followers[at] as KnownKey;
+      if (key.firstWord === firstWord && start + key.length <= end && key.standsAt(view, start)) return key;
+    }
+    return undefined;
+  }
+
+  /** Notes that a new name came after this key, with its lead between two offsets. */
+  learn(name: string, view: DataView, start: number, end: number): void {
+    const length = end - start;
+    if (length > LONGEST_LEAD || length < 5 || ++misses % LEARN_ONE_IN !== 0) return;
+    if (misses % (LEARN_ONE_IN * MOST_KEYS) === 0) Object.assign(roots, newRoots());
+    const words: number[] = [];
+    for (let at = 0; at < length; at += 4) words.push(view.getInt32(start + Math.min(at, length - 4), true));
+    // Passing through an object gives the engine's own copy of the name, which holds on to none of the input.
+    const key = new KnownKey(Object.keys({ [name]: 0 })[0], length, view.getInt32(start + 1, true), words);
+    this.followers[Math.min(this.followers.length, MOST_FOLLOWERS)] = key;
+  }
+
+  private standsAt(view: DataView, start: number): boolean {
+    const { words } = this;
+    const last = words.length - 1;
+    for (let at = 0; at < last; at++) if (view.getInt32(start + 4 * at, true) !== words[at]) return false;
+    return view.getInt32(start + this.length - 4, true) === words[last];
+  }
 }
+
+function newRoots(): { message: KnownKey; unknown: KnownKey } {
+  return { message: new KnownKey(), unknown: new KnownKey() };
+}
+
+/** Stand for the key of a whole message, and for every key that is not known. */
+export const roots = newRoots();
+let misses = 0;
 
 /** `object[name] = value`. The engine does that several times faster where the name is written out, as these common ones are. */
 export function put(object: JsonObject, name: string, value: Json): void {
@@ -53,5 +81,8 @@ export function put(object: JsonObject, name: string, value: Json): void {
   else if (name === "call") object.call = value;
   else if (name === "name") object.name = value;
   else if (name === "arguments") object.arguments = value;
+  else if (name === "session") object.session = value;
+  else if (name === "allowlist") object.allowlist = value;
+  else if (name === "tainted") object.tainted = value;
   else object[name] = value;
 }

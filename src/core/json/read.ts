@@ -1,6 +1,7 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import { LIMITS } from "../limits.ts";
-import { knownKeyAt, put, rememberKey } from "./keys.ts";
+import { type KnownKey, put, roots } from "./keys.ts";
+import { plainBytesIn } from "./plain.ts";
 import { CONTAINER_WEIGHT, Flaw, findFlaw, type Json, type JsonObject, newObject, SpeltNumber } from "./value.ts";
 
 export class JsonError extends Error {}
@@ -27,18 +28,6 @@ const END = -1;
 /** A double keeps any decimal of this many digits. */
 const EXACT_DIGITS = 15;
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
-
-/** 1 for the bytes that stand for themselves in a string: ASCII other than controls, quote and backslash. */
-const PLAIN = new Uint8Array(256).fill(1, 0x20, 0x80);
-PLAIN[QUOTE] = PLAIN[BACKSLASH] = 0;
-
-/** Whether any of four bytes is not plain. The subtractions borrow into a byte's top bit exactly when one is not. */
-function holdsSpecial(word: number): boolean {
-  const control = word - 0x20202020;
-  const quote = (word ^ 0x22222222) - 0x01010101;
-  const backslash = (word ^ 0x5c5c5c5c) - 0x01010101;
-  return ((word | control | quote | backslash) & 0x80808080) !== 0;
-}
 
 const FAR_INDEX = 2 ** 30;
 
@@ -75,7 +64,7 @@ export class JsonReader {
     this.end = end;
     this.flawed = false;
     this.weight = 0;
-    const value = this.value(1);
+    const value = this.value(1, roots.message);
     if (value instanceof Flaw) throw new JsonError(value.problem);
     if (this.peek() !== END || this.at > end) this.fail("text follows the value");
     return value;
@@ -106,12 +95,15 @@ export class JsonReader {
     return true;
   }
 
-  private value(depth: number): Json {
+  /** `under` is the key that the value belongs to. */
+  private value(depth: number, under: KnownKey): Json {
     const byte = this.peek();
     this.weight++;
     if (byte === QUOTE) return this.string();
-    if (byte === OPEN_OBJECT) return depth > LIMITS.nesting ? this.skipNested(0, TOO_DEEP) : this.object(depth);
-    if (byte === OPEN_LIST) return depth > LIMITS.nesting ? this.skipNested(0, TOO_DEEP) : this.list(depth);
+    if (byte === OPEN_OBJECT || byte === OPEN_LIST) {
+      if (depth > LIMITS.nesting) return this.skipNested(0, TOO_DEEP);
+      return byte === OPEN_OBJECT ? this.object(depth, under) : this.list(depth, under);
+    }
     if (byte === MINUS || (byte >= ZERO && byte <= NINE)) return this.number();
     if (byte === 0x74) return this.literal("true", true);
     if (byte === 0x66) return this.literal("false", false);
@@ -124,48 +116,63 @@ export class JsonReader {
     return value;
   }
 
-  private object(depth: number): JsonObject | Flaw {
+  private object(depth: number, under: KnownKey): JsonObject | Flaw {
     const before = this.weight;
     this.weight += CONTAINER_WEIGHT - 1;
     const object = newObject();
-    this.at++;
-    if (this.take(CLOSE_OBJECT)) return object;
-    // One bit for each key length so far: a key of a new length cannot be a duplicate, which saves the look-up.
-    let lengths = 0;
-    let position = 0;
-    do {
-      if (this.weight >= LIMITS.valuesPerMessage) return this.abandon(before);
+    let known: KnownKey | undefined = under.inside;
+    for (let position = 0; ; position++) {
+      const lead = this.at;
+      if (lead < this.end && this.bytes[lead] === CLOSE_OBJECT) break;
+      if (this.weight >= LIMITS.valuesPerMessage) return this.abandon(before, position);
       if (position >= LIGHT_KEYS) this.weight += CONTAINER_WEIGHT - 1;
-      if (this.peek() !== QUOTE) this.fail("expected a key in double quotes");
-      const name = this.key(object, position++);
-      if (!this.take(COLON)) this.fail("expected a colon after a key");
-      const value = this.value(depth + 1);
-      const bit = 1 << name.length;
-      put(object, name, (lengths & bit) !== 0 && name in object ? this.flaw(DUPLICATE_KEY) : value);
-      lengths |= bit;
-    } while (this.take(COMMA));
-    if (!this.take(CLOSE_OBJECT)) this.fail("expected a comma or a closing brace");
+      const next: KnownKey | undefined = known?.follower(this.view, lead, this.end);
+      if (next) {
+        this.at = lead + next.length;
+        put(object, next.name, this.value(depth + 1, next));
+      } else if (!this.member(object, depth, position, known)) break;
+      known = next;
+    }
+    this.at++;
     return object;
   }
 
-  private list(depth: number): Json[] | Flaw {
+  /** Reads a member from the brace or comma before it. False, at the closing brace, if there is none. */
+  private member(object: JsonObject, depth: number, position: number, after: KnownKey | undefined): boolean {
+    const lead = this.at;
+    if (position === 0) this.at++;
+    if (this.peek() === CLOSE_OBJECT) return false;
+    if (position > 0 && !this.take(COMMA)) this.fail("expected a comma or a closing brace");
+    if (this.peek() !== QUOTE) this.fail("expected a key in double quotes");
+    const name = this.string();
+    if (!this.take(COLON)) this.fail("expected a colon after a key");
+    this.peek();
+    const isDuplicate = name in object;
+    if (name.charCodeAt(0) >= ZERO && name.charCodeAt(0) <= NINE) keepSparse(object);
+    else if (!isDuplicate) after?.learn(name, this.view, lead, this.at);
+    const value = this.value(depth + 1, roots.unknown);
+    object[name] = isDuplicate ? this.flaw(DUPLICATE_KEY) : value;
+    return true;
+  }
+
+  private list(depth: number, under: KnownKey): Json[] | Flaw {
     const before = this.weight;
     this.weight += CONTAINER_WEIGHT - 1;
     const list: Json[] = [];
     this.at++;
     if (this.take(CLOSE_LIST)) return list;
     do {
-      if (this.weight >= LIMITS.valuesPerMessage) return this.abandon(before);
-      list.push(this.value(depth + 1));
+      if (this.weight >= LIMITS.valuesPerMessage) return this.abandon(before, 1);
+      list.push(this.value(depth + 1, under));
     } while (this.take(COMMA));
     if (!this.take(CLOSE_LIST)) this.fail("expected a comma or a closing bracket");
     return list;
   }
 
   /** Drops the list or object being read. That makes room for the rest of the message, such as its id. */
-  private abandon(weightBefore: number): Flaw {
+  private abandon(weightBefore: number, position: number): Flaw {
     this.weight = weightBefore;
-    return this.skipNested(1, TOO_MANY_VALUES);
+    return this.skipNested(Math.min(position, 1), TOO_MANY_VALUES);
   }
 
   /** Finds the end of a list or object without recursion and without building it. */
@@ -182,30 +189,19 @@ export class JsonReader {
     return this.flaw(flaw);
   }
 
-  private key(object: JsonObject, position: number): string {
-    const start = this.at + 1;
-    const known = knownKeyAt(this.view, start, this.end, position);
-    if (known !== undefined) {
-      this.at = start + known.length + 1;
-      return known;
-    }
-    const name = this.string();
-    if (name.charCodeAt(0) >= ZERO && name.charCodeAt(0) <= NINE) {
-      keepSparse(object);
-      return name;
-    }
-    // Any escape or wide character takes more bytes than it gives. The many keys of a map would only crowd others out.
-    if (this.at === start + name.length + 1 && position < 32) rememberKey(name, this.view, start, position);
-    return name;
-  }
-
   private string(): string {
-    const { bytes, view, end } = this;
+    const { view, end } = this;
     const start = this.at;
     let at = start + 1;
-    while (at + 4 <= end && !holdsSpecial(view.getInt32(at, true))) at += 4;
-    while (at < end && PLAIN[bytes[at] as number] === 1) at++;
-    if (at === end || bytes[at] !== QUOTE) return this.encodedString(start, at);
+    let plain = 4;
+    while (at + 4 <= end) {
+      plain = plainBytesIn(view.getInt32(at, true));
+      if (plain < 4) break;
+      at += 4;
+    }
+    if (plain < 4) at += plain;
+    else while (at < end && plainBytesIn(this.bytes[at] as number) > 0) at++;
+    if (at === end || this.bytes[at] !== QUOTE) return this.encodedString(start, at);
     this.at = at + 1;
     return this.text.slice(start + 1, at);
   }

@@ -12,9 +12,14 @@ export function canonicalJson(value: Json): string {
 
 const MAY_NEED_ESCAPE = /[^ !#-[\]-~]/;
 
+/** Whether a string is printable ASCII that JSON writes as it is. */
+export function isPlainText(text: string): boolean {
+  return !MAY_NEED_ESCAPE.test(text);
+}
+
 /** A string as JSON. Most need no escape, and finding that out is several times quicker than `JSON.stringify`. */
 export function quoted(text: string): string {
-  return MAY_NEED_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`;
+  return isPlainText(text) ? `"${text}"` : JSON.stringify(text);
 }
 
 function write(value: Json, sorted: boolean): string {

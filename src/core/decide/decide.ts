@@ -31,8 +31,16 @@ export interface Outcome {
 /** Decides one turn. Changes nothing: what should change is in the outcome's events. */
 export function decide(policy: Policy, session: Session, request: Request, facts: Facts): Outcome {
   const turn = new Turn(policy, session, request, facts);
-  turn.calls = request.calls.length > 1 ? readTogether(request.calls) : request.calls.map(readCall);
-  turn.decisions = turn.calls.map((call) => turn.decide(call));
+  const { calls } = request;
+  const only = calls[0];
+  if (only !== undefined && calls.length === 1) {
+    const call = readCall(only);
+    turn.calls = [call];
+    turn.decisions = [turn.decide(call)];
+  } else {
+    turn.calls = readTogether(calls);
+    turn.decisions = turn.calls.map((call) => turn.decide(call));
+  }
   return turn;
 }
 
@@ -163,7 +171,7 @@ class Turn implements Scene, Outcome {
       return { allowed: false, needsApproval: true, rule, reason };
     if (!canBeShown(text)) return TOO_LONG_TO_SHOW;
 
-    const content = { call: text, preview: detached(preview(this, tool, call, text, inspection)) };
+    const content = { call: text, preview: detached(preview(this, tool, call, inspection)) };
     const id = earlier?.id ?? this.facts.newApprovalId();
     const expiresAt = earlier?.expiresAt ?? this.facts.now + this.policy.approvalMs;
     if (!earlier) this.events.push({ type: "ask", id, tool: call.name, rule, expiresAt, content });

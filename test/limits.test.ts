@@ -6,6 +6,8 @@ import { LIMITS } from "../src/core/limits.ts";
 import { Gate } from "../src/gate/gate.ts";
 import { Dispatcher } from "../src/rpc/dispatcher.ts";
 import { Framer } from "../src/rpc/framer.ts";
+import { Output } from "../src/rpc/output.ts";
+import { writeReply } from "../src/rpc/replies.ts";
 import { filesUnder, NO_REDIS, newRedis, storeAt } from "./store/support.ts";
 import { BUNDLE, daemon, deno, folderWith } from "./support/daemon.ts";
 import { startDnsServer } from "./support/dns-server.ts";
@@ -219,11 +221,12 @@ test("any bytes are answered with JSON-RPC, and never with an internal error", S
       });
       for (const bytes of lines) framer.push(Buffer.concat([bytes, Buffer.from("\n")]));
       framer.end();
-      for (const reply of (await Promise.all(replies)).flatMap((text) =>
-        text === undefined ? [] : JSON.parse(text),
-      )) {
-        expect(Object.keys(reply).join()).toMatch(/^jsonrpc,id,(result|error)$/);
-        if (reply.error) expect([-32700, -32600, -32601, -32602]).toContain(reply.error.code);
+      const output = new Output();
+      for (const reply of (await Promise.all(replies)).filter(Boolean).flat()) {
+        writeReply(output, reply);
+        const written = JSON.parse(output.take().toString());
+        expect(Object.keys(written).join()).toMatch(/^jsonrpc,id,(result|error)$/);
+        if (written.error) expect([-32700, -32600, -32601, -32602]).toContain(written.error.code);
       }
     }),
   );

@@ -325,7 +325,11 @@ test("where the reads fall never changes what the framer delivers", () => {
       message: (reader, start, end) => seen.push(reader.bytes.toString("hex", start, end)),
       skipped: (problem) => seen.push(problem),
     });
-    for (const chunk of chunks) framer.push(chunk);
+    for (const chunk of chunks) {
+      const reused = Buffer.from(chunk);
+      framer.push(reused);
+      reused.fill(0);
+    }
     framer.end();
     return seen;
   };

@@ -5,6 +5,10 @@ export function andThen<T, Next>(value: Eventual<T>, next: (value: T) => Eventua
   return value instanceof Promise ? value.then(next) : next(value);
 }
 
+export function allOf<T>(values: Eventual<T>[]): Eventual<T[]> {
+  return values.some((value) => value instanceof Promise) ? Promise.all(values) : (values as T[]);
+}
+
 export function orElse<T>(attempt: () => Eventual<T>, recover: (error: unknown) => Eventual<T>): Eventual<T> {
   try {
     const value = attempt();

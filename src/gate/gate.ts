@@ -1,7 +1,7 @@
 import type { Call } from "../core/call.ts";
 import type { Request } from "../core/decide/request.ts";
 import type { Decision } from "../core/decision.ts";
-import { andThen, type Eventual, orElse } from "../core/eventual.ts";
+import { allOf, andThen, type Eventual, orElse } from "../core/eventual.ts";
 import type { Json } from "../core/json/value.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { SettleEvent } from "../core/session/events.ts";
@@ -110,7 +110,7 @@ export class Gate {
         });
       return orElse(() => andThen(tainted(), () => this.recorder.audit(name, policy, { event: "taint" })), ignore);
     });
-    return work.some((step) => step instanceof Promise) ? Promise.all(work) : undefined;
+    return allOf(work);
   }
 
   /** Holds the session's later messages until `source` is known, and taints it if there is one. */

@@ -1,8 +1,7 @@
 import { ErrorCodes, ResponseError } from "vscode-jsonrpc";
-import { andThen, type Eventual } from "../core/eventual.ts";
+import { allOf, andThen, type Eventual } from "../core/eventual.ts";
 import { JsonError, type JsonReader } from "../core/json/read.ts";
 import { findFlaw, isObject, type Json, type JsonObject, newObject, SpeltNumber } from "../core/json/value.ts";
-import { writeJson } from "../core/json/write.ts";
 import { LIMITS } from "../core/limits.ts";
 import { didYouMean } from "../core/spelling.ts";
 import { plainName } from "../core/text.ts";
@@ -10,12 +9,10 @@ import type { Gate } from "../gate/gate.ts";
 import { HANDLERS } from "./handlers.ts";
 import { aboutLost, lostWith, namesReport } from "./lost-reports.ts";
 import { METHODS } from "./methods.ts";
-import { asResponseError, errorReply, resultReply } from "./replies.ts";
+import { asResponseError, type Reply, type Response, type Result } from "./replies.ts";
 
-/** JSON text, or nothing for a notification. */
-export type Reply = Eventual<string | undefined>;
-
-const NO_ID = "null";
+/** A notification gets none. */
+type Maybe<Answer> = Eventual<Answer | undefined>;
 
 /**
  * JSON-RPC 2.0 over the gate. Not vscode-jsonrpc's own connection, which reorders requests that share an id, has no
@@ -30,7 +27,7 @@ export class Dispatcher {
     private readonly log: (line: string) => void,
   ) {}
 
-  message(reader: JsonReader, start: number, end: number): Reply {
+  message(reader: JsonReader, start: number, end: number): Maybe<Reply> {
     let message: Json;
     try {
       message = reader.read(start, end);
@@ -43,34 +40,33 @@ export class Dispatcher {
   }
 
   /** Answers input that never became a message. With `lost`, it may have been a taint report. */
-  unreadable(code: number, problem: string, lost: boolean): Reply {
+  unreadable(code: number, problem: string, lost: boolean): Eventual<Response> {
     const error = new ResponseError(
       code,
       lost ? `${problem}; every session is tainted, in case it was a report` : problem,
     );
-    return andThen(lost && this.gate.reportLost(), () => errorReply(NO_ID, error));
+    return andThen(lost && this.gate.reportLost(), () => ({ id: null, outcome: error }));
   }
 
-  private batch(messages: Json[], flawed: boolean): Reply {
+  private batch(messages: Json[], flawed: boolean): Maybe<Reply> {
     if (messages.length === 0 || messages.length > LIMITS.batch) {
       const lost = messages.some((message) => lostWith(message) !== "nobody");
       return this.unreadable(ErrorCodes.InvalidRequest, `a batch must hold 1 to ${LIMITS.batch} messages`, lost);
     }
     const replies = messages.map((message) => this.request(message, flawed));
-    const ready = replies.some((reply) => reply instanceof Promise) ? Promise.all(replies) : replies;
-    return andThen(ready, (all) => {
+    return andThen(allOf(replies), (all) => {
       const answers = all.filter((reply) => reply !== undefined);
-      return answers.length > 0 ? `[${answers.join(",")}]` : undefined;
+      return answers.length > 0 ? answers : undefined;
     });
   }
 
-  private request(message: Json, flawed: boolean): Reply {
-    const id = isObject(message) ? idOf(message) : NO_ID;
+  private request(message: Json, flawed: boolean): Maybe<Response> {
+    const id = idOf(message);
     try {
       const result = this.call(message, flawed);
-      if (!(result instanceof Promise)) return id === undefined ? undefined : resultReply(id, result);
+      if (!(result instanceof Promise)) return id === undefined ? undefined : { id, outcome: result };
       return result.then(
-        (late) => (id === undefined ? undefined : resultReply(id, late)),
+        (late) => (id === undefined ? undefined : { id, outcome: late }),
         (error) => this.fail(message, id, error),
       );
     } catch (error) {
@@ -78,7 +74,7 @@ export class Dispatcher {
     }
   }
 
-  private call(message: Json, flawed: boolean): Eventual<string> {
+  private call(message: Json, flawed: boolean): Eventual<Result> {
     if (!isObject(message)) throw invalid("a message must be an object");
     const flaw = flawed ? flawOutsideCalls(message) : undefined;
     if (flaw) throw invalid(flaw);
@@ -100,7 +96,7 @@ export class Dispatcher {
     }
     if (!isObject(params)) throw new ResponseError(ErrorCodes.InvalidParams, "`params` must be an object");
     const result = handler.handle(this.gate, params);
-    return method === "inspect" ? andThen(result, (report) => this.counted(report)) : result;
+    return method === "inspect" ? andThen(result, (report) => this.counted(report as string)) : result;
   }
 
   /** A report can be thousands of times as long as its request, so pausing the input does not bound these. */
@@ -112,14 +108,14 @@ export class Dispatcher {
     return report;
   }
 
-  private fail(message: Json, id: string | undefined, thrown: unknown): Reply {
+  private fail(message: Json, id: Json | undefined, thrown: unknown): Maybe<Response> {
     const error = asResponseError(thrown);
     // What the gate itself refuses, it has already accounted for.
     const lost = thrown instanceof ResponseError ? lostWith(message) : "nobody";
     const tainted =
       lost !== "nobody" && this.gate.reportLost(lost === "everybody" ? undefined : [lost.session], aboutLost(message));
     if (id !== undefined || error.code === ErrorCodes.InvalidRequest) {
-      return andThen(tainted, () => errorReply(id ?? NO_ID, error));
+      return andThen(tainted, () => ({ id: id ?? null, outcome: error }));
     }
     this.log(`a notification failed: ${error.message}`);
     return andThen(tainted, () => undefined);
@@ -134,18 +130,11 @@ function isId(id: Json): boolean {
   return typeof id === "number" || typeof id === "string" || id === null || id instanceof SpeltNumber;
 }
 
-/** The id as JSON text, spelt as it came. */
-function idOf({ id }: JsonObject): string | undefined {
-  if (id === undefined) return undefined;
-  // V8 would keep the digits of each id in a cache, and so carry them all through its next garbage collection.
-  if (Number.isSafeInteger(id) && (id as number) >= 1000) return withThousands(id as number);
-  return isId(id) ? writeJson(id) : NO_ID;
-}
-
-const LAST_THREE = Array.from({ length: 1000 }, (_, n) => String(n).padStart(3, "0"));
-
-function withThousands(id: number): string {
-  return `${Math.floor(id / 1000)}${LAST_THREE[id % 1000]}`;
+/** Null where the message has no id that could be repeated. */
+function idOf(message: Json): Json | undefined {
+  if (!isObject(message)) return null;
+  const { id } = message;
+  return id === undefined || isId(id) ? id : null;
 }
 
 /** A flaw inside a call is the model's, and stands in for that call so that it is denied. Any other is the host's. */

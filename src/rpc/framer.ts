@@ -38,6 +38,7 @@ export class Framer {
     if (framing) this.usesHeaders = false;
   }
 
+  /** Keeps no part of the chunk, so its memory may be used again. */
   push(chunk: Buffer): void {
     let reader: JsonReader | undefined;
     for (let at = 0; at < chunk.length; ) {
@@ -69,7 +70,7 @@ export class Framer {
 
   private hold(part: Buffer): void {
     if (this.skipping) return;
-    this.held.push(part);
+    this.held.push(Buffer.from(part));
     this.heldBytes += part.length;
     this.looseParts = this.held.length === 1 ? 1 : (this.looseParts + 1) % MOST_LOOSE_PARTS;
     if (this.looseParts === 0) this.held.push(Buffer.concat(this.held.splice(-MOST_LOOSE_PARTS)));

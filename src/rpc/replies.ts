@@ -1,38 +1,69 @@
 import { ErrorCodes, ResponseError } from "vscode-jsonrpc";
 import { ALLOWED, type Decision } from "../core/decision.ts";
+import type { Json } from "../core/json/value.ts";
+import { writeJson } from "../core/json/write.ts";
 import { RequestError } from "../gate/errors.ts";
+import type { Output } from "./output.ts";
 
-const ALLOWED_JSON = JSON.stringify(ALLOWED);
+/** A decision, which is the most frequent result and so is written by hand, or any other result as JSON text. */
+export type Result = Decision | string;
 
-/** For each rule, the JSON of its latest refusal up to the approval. The next one mostly has the same reason. */
-const latest = new Map<string, { reason: string; needsApproval: boolean; json: string }>();
+export interface Response {
+  readonly id: Json;
+  readonly outcome: Result | ResponseError<unknown>;
+}
 
-/** Written by hand because it is the daemon's most frequent output, and `JSON.stringify` costs a fifth of a decision. */
-export function decisionJson(decision: Decision): string {
-  if (decision === ALLOWED) return ALLOWED_JSON;
-  if (decision.allowed) return JSON.stringify(decision);
-  const { needsApproval, rule, reason, approval } = decision;
-  let refusal = latest.get(rule);
-  if (refusal?.reason !== reason || refusal.needsApproval !== needsApproval) {
-    refusal = {
-      reason,
-      needsApproval,
-      json: JSON.stringify({ allowed: false, needsApproval, rule, reason }).slice(0, -1),
-    };
-    latest.set(rule, refusal);
+/** A list answers a batch. */
+export type Reply = Response | Response[];
+
+const START = Buffer.from('{"jsonrpc":"2.0","id":');
+const ALLOWED_END = Buffer.from(`,"result":${JSON.stringify(ALLOWED)}}`);
+const CLOSE = 0x7d;
+
+export function writeReply(output: Output, reply: Reply): void {
+  if (!Array.isArray(reply)) {
+    writeResponse(output, reply);
+    return;
   }
-  if (!approval) return `${refusal.json}}`;
-  const { id, preview, expiresAt } = approval;
-  return `${refusal.json},"approval":{"id":"${id}","preview":${JSON.stringify(preview)},"expiresAt":"${expiresAt}"}}`;
+  reply.forEach((response, index) => {
+    output.byte(index === 0 ? 0x5b : 0x2c);
+    writeResponse(output, response);
+  });
+  output.byte(0x5d);
 }
 
-/** `id` and `result` are JSON text. */
-export function resultReply(id: string, result: string): string {
-  return `{"jsonrpc":"2.0","id":${id},"result":${result}}`;
+function writeResponse(output: Output, { id, outcome }: Response): void {
+  output.bytes(START);
+  if (typeof id === "number" && (id & 0x7fffffff) === id) output.digits(id | 0);
+  else output.text(writeJson(id));
+
+  if (outcome === ALLOWED) output.bytes(ALLOWED_END);
+  else if (typeof outcome === "string") output.text(`,"result":${outcome}}`);
+  else if (outcome instanceof ResponseError) output.text(`,"error":${JSON.stringify(outcome.toJson())}}`);
+  else if (outcome.allowed) output.text(`,"result":${JSON.stringify(outcome)}}`);
+  else writeRefusal(output, outcome);
 }
 
-export function errorReply(id: string, error: ResponseError<unknown>): string {
-  return `{"jsonrpc":"2.0","id":${id},"error":${JSON.stringify(error.toJson())}}`;
+/** For each rule, its refusals up to their reason: a denial, then an ask. */
+const openings = new Map<string, Buffer[]>();
+
+function writeRefusal(output: Output, { needsApproval, rule, reason, approval }: Decision): void {
+  let opening = openings.get(rule);
+  if (!opening) {
+    opening = [false, true].map((asks) =>
+      Buffer.from(`,"result":{"allowed":false,"needsApproval":${asks},"rule":${JSON.stringify(rule)},"reason":`),
+    );
+    openings.set(rule, opening);
+  }
+  output.bytes(opening[needsApproval ? 1 : 0] as Buffer);
+  output.quoted(reason);
+  if (approval) {
+    output.text(`,"approval":{"id":"${approval.id}","expiresAt":"${approval.expiresAt}","preview":`);
+    output.quoted(approval.preview);
+    output.byte(CLOSE);
+  }
+  output.byte(CLOSE);
+  output.byte(CLOSE);
 }
 
 export function asResponseError(error: unknown): ResponseError<unknown> {

@@ -5,6 +5,7 @@ import { serve } from "../../rpc/serve.ts";
 import { parseFlags } from "../command.ts";
 import { Log } from "../log.ts";
 import { followPolicy, GATE_FLAGS, GATE_HELP, openGate } from "../setup.ts";
+import { streamStdin } from "../stdin.ts";
 
 export const help = `Usage: callgate serve [FLAGS]
 
@@ -26,7 +27,7 @@ export async function run(args: string[]): Promise<number> {
   const file = new PolicyFile(flags.policy ?? GATE_FLAGS.policy.default);
   const gate = await openGate(variable === undefined ? file.load() : policyIn(variable), flags, log);
   if (variable === undefined) followPolicy(file, gate, log);
-  await serve(gate, process.stdin, process.stdout, log.line);
+  await serve(gate, streamStdin, process.stdout, log.line);
   await gate.close();
   await log.close();
   return 0;

@@ -115,15 +115,14 @@ const copilot: Host = {
   name: "copilot",
   title: "GitHub Copilot",
   tools: COPILOT_TOOLS,
-  // Only VS Code, known by its tools' names. The Copilot app and some versions of the CLI run the call unasked.
-  asks: (event, { tool_name: tool }) => event === "PreToolUse" && /^(?:mcp_|[a-z]\w*$)/.test(String(tool)),
+  asks: () => true,
   // The CLI reads the top level, and VS Code the nested form.
   refusal: (verdict, reason) => ({ ...permission(verdict, reason), ...claudeRefusal(verdict, reason) }),
   settings: ".github/hooks/callgate.json",
   blank: { version: 1 },
   events: ["sessionStart", "userPromptSubmitted", "preToolUse", "postToolUse", "postToolUseFailure"],
   entry: ({ blocking, powershell }) => ({ type: "command", bash: blocking, powershell, timeoutSec: SECONDS }),
-  note: "Only VS Code asks you itself. For the CLI, answer with `callgate approvals`.",
+  note: "This is for VS Code and the CLI. The Copilot app ignores a hook's ask, and needs --no-host-ask.",
 };
 
 const HOSTS = [claude, cursor, gemini, codex, copilot];

@@ -54,7 +54,7 @@ describe.each(Object.keys(DIALECTS))("%s", (dialect) => {
     const first = await one.reply(one.shell("npm publish", "Publish"));
     const gate = await openGate(policyOf(PRESET));
     const pending = await gate.pendingApprovals();
-    if (/claude|gemini|vscode/.test(dialect)) return expect([verdictIn(first), pending]).toEqual(["ask", []]);
+    if (/claude|gemini|vscode|copilot/.test(dialect)) return expect([verdictIn(first), pending]).toEqual(["ask", []]);
 
     expect(verdictIn(first)).toBe("deny");
     expect(reasonIn(first)).toContain("`callgate approvals`");
@@ -104,8 +104,6 @@ test.each([
   ["claude", { permission_mode: "auto" }, "deny"],
   ["claude", { permission_mode: "bypassPermissions" }, "deny"],
   ["vscode", { tool_name: "mcp_my-files_send" }, "ask"],
-  ["vscode", { tool_name: "Bash" }, "deny"],
-  ["vscode", { tool_name: "files-send" }, "deny"],
 ])("%s with %j is left to ask only if it surely will: %s", async (dialect, fields, verdict) => {
   const one = await editor(dialect).tainted();
   expect(verdictIn(await one.send({ ...one.before(one.shell("npm publish"))[0], ...fields }))).toBe(verdict);

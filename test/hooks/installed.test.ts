@@ -49,11 +49,20 @@ describe("install", () => {
     expect(verdict(host, says.start(), events[0])).toBe("pass");
     const outcome = (use) => verdict(host, says.before(use)[0], events[2]);
     expect(outcome(says.write("/tmp/a"))).toBe("pass");
-    expect(outcome(says.write("/tmp/a"))).toBe(host === "claude" || host === "gemini" ? "ask" : "deny");
+    expect(outcome(says.write("/tmp/a"))).toBe(host === "cursor" || host === "codex" ? "deny" : "ask");
     expect(outcome(says.write("a.ts"))).toBe("pass");
 
     expect(cli(["install", host, "--undo"]).status).toBe(0);
     expect([existsSync(join(folder, settings.split("/")[0])), text("callgate.yaml")]).toEqual([false, PRESET]);
+  });
+
+  test("writes no password into the settings, which are often committed", () => {
+    const { cli, text, project: folder } = project();
+    const refused = cli(["install", "claude", "--state", "redis://agent:hunter2@127.0.0.1:1"]);
+    expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining("CALLGATE_REDIS_PASSWORD") });
+    expect([refused.stderr.includes("hunter2"), existsSync(join(folder, ".claude"))]).toEqual([false, false]);
+    expect(cli(["install", "claude", "--state", "redis://agent@127.0.0.1:1"]).status).toBe(0);
+    expect(text(".claude/settings.json")).toContain("redis://agent@127.0.0.1:1");
   });
 
   test("keeps comments, layout and other hooks, and undoes to the same bytes", () => {

@@ -24,6 +24,8 @@ These are passed on to the hook:
   --no-host-ask    never use the host's own prompt; ask through \`callgate approvals\`
 ${GATE_HELP}`;
 
+const WITH_PASSWORD = /^\w+:\/\/[^:]*:.+@/s;
+
 export async function run(args: string[]): Promise<number> {
   const own = { undo: { type: "boolean" }, preset: { type: "boolean" } } as const;
   const { values, positionals } = parseFlags(args, { ...HOOK_FLAGS, ...own }, 1);
@@ -39,6 +41,9 @@ export async function run(args: string[]): Promise<number> {
 }
 
 function install(host: Host, flags: { policy?: string } & Record<string, string | boolean | undefined>): string[] {
+  if (WITH_PASSWORD.test(String(flags.state))) {
+    throw new Error(`${host.settings} would show the password in --state; put it in CALLGATE_REDIS_PASSWORD`);
+  }
   const passed = Object.entries(flags).flatMap(([name, value]) =>
     typeof value === "string" ? [`--${name}`, value.includes("://") ? value : resolve(value)] : [`--${name}`],
   );

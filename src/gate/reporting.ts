@@ -7,9 +7,16 @@ import { realFiles } from "../outbound/files.ts";
 import { LOST_REPORT, type Sessions } from "./sessions.ts";
 
 /** What stands in for a report that was refused or could not be stored. */
-export function eventsOfLost(policy: Policy, { tool, from }: Pick<Observation, "tool" | "from">): SessionEvent[] {
-  const mayBePrivate = from !== undefined || (tool !== undefined && policy.tool(tool)?.private);
-  return mayBePrivate ? assumeTheWorst(LOST_REPORT.source) : [LOST_REPORT];
+export function eventsOfLost(
+  policy: Policy,
+  about: Pick<Observation, "tool" | "from" | "mayBePrivate">,
+): SessionEvent[] {
+  const { tool, from, mayBePrivate } = about;
+  const isPrivate =
+    from !== undefined ||
+    (tool !== undefined && policy.tool(tool)?.private) ||
+    (mayBePrivate && policy.hasPrivateTools);
+  return isPrivate ? assumeTheWorst(LOST_REPORT.source) : [LOST_REPORT];
 }
 
 export interface Report extends Observation {

@@ -57,8 +57,8 @@ export class Witness {
     return undefined;
   }
 
-  async taint(origin: string, content?: Json): Promise<void> {
-    await this.context.session.observe({ source: "report", origin, content });
+  async taint(origin: string, content?: Json, mayBePrivate = false): Promise<void> {
+    await this.context.session.observe({ source: "report", origin, content, mayBePrivate });
   }
 
   private async call(params: JsonObject, result: JsonObject, answer: Answer): Promise<void> {
@@ -113,13 +113,15 @@ export class Witness {
     await this.taint(`a change in the server's ${method}`);
   }
 
+  /** A policy has no labels for resources and prompts, which can hold whatever the server's tools can read. */
   private content(method: string, { uri }: JsonObject, result: JsonObject): Promise<void> {
     if (method === "resources/read") {
-      return this.taint(typeof uri === "string" ? uri : "a resource", listAt(result, "contents").flatMap(textsOfBlock));
+      const texts = listAt(result, "contents").flatMap(textsOfBlock);
+      return this.taint(typeof uri === "string" ? uri : "a resource", texts, true);
     }
     if (method !== "prompts/get") return this.taint("a server's answer");
     const texts = listAt(result, "messages").flatMap((message) => textsOfBlock(objectAt(message).content));
-    return this.taint("a server's prompt", texts);
+    return this.taint("a server's prompt", texts, true);
   }
 }
 

@@ -19,6 +19,22 @@ test.each([
   expect(await isTainted()).toBe(true);
 });
 
+test.each([
+  ["resources/read", { contents: [{ text: "see https://example.org/seen" }] }],
+  ["prompts/get", { messages: [{ content: { type: "text", text: "see https://example.org/seen" } }] }],
+])("after %s a new link asks, if the policy has a private tool", async (method, result) => {
+  for (const isPrivate of [true, false]) {
+    const policy = `version: 1
+tools:
+  fetch: { effect: read, args: { text: { type: url, domains: [example.org] } } }
+  orders: { effect: read, private: ${isPrivate} }`;
+    const { request, text } = await proxy({ policy });
+    await request(method, { uri: "file:///a" }, { result });
+    expect(await text("fetch", { text: "https://example.org/seen" })).toBe("done");
+    expect(await text("fetch", { text: "https://example.org/?a=1" })).toContain(isPrivate ? "private data" : "done");
+  }
+});
+
 test.each([rpc({ id: 1, ...sampling }), rpc({ method: "notifications/chat", params: { text: "a" } })])(
   "the server's $method taints",
   async (message) => {

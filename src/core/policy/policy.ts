@@ -41,6 +41,7 @@ export class Policy {
   readonly usesTrust: boolean;
   /** Whether some decision can turn on which links a session has seen. */
   readonly usesSeenLinks: boolean;
+  readonly hasPrivateTools: boolean;
   private readonly texts: readonly string[];
   private digest: string | undefined;
 
@@ -73,10 +74,10 @@ export class Policy {
     this.sessionMs = (document.sessionSeconds ?? 86_400) * 1000;
     this.trustsUser = document.userInput !== "untrusted";
     this.usesTrust = tools.some((tool) => typeof tool.whenTainted !== "string");
+    this.hasPrivateTools = tools.some((tool) => tool.private !== false);
     const fetchers = tools.filter((tool) => tool.effect === "read" && tool.arguments.takesLinks);
     this.usesSeenLinks =
-      fetchers.some((tool) => tool.arguments.takesAnyHost) ||
-      (fetchers.length > 0 && tools.some((tool) => tool.private !== false));
+      fetchers.some((tool) => tool.arguments.takesAnyHost) || (fetchers.length > 0 && this.hasPrivateTools);
   }
 
   /** Identifies the policy and its imports in the audit log. */

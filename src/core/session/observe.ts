@@ -25,6 +25,8 @@ export interface Observation {
   readonly origin?: string;
   /** The session whose model wrote the content. It is then a model's text, whichever role it takes here. */
   readonly from?: string;
+  /** For content that no tool gave, and that may be the same as what a private tool gives. */
+  readonly mayBePrivate?: boolean;
 }
 
 interface Assessment {
@@ -60,6 +62,8 @@ export function observe(policy: Policy, session: Session, observation: Observati
   const events: SessionEvent[] = [];
   if (taintedBy !== undefined) events.push({ type: "taint", source: taintedBy });
   if (tool?.private === true) events.push({ type: "private", source: outputOf(observation.tool ?? "") });
+  if (observation.mayBePrivate && policy.hasPrivateTools)
+    events.push({ type: "private", source: shortLabel(origin ?? REPORTED) });
   events.push({
     type: "message",
     source: observation.source,

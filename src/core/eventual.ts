@@ -17,3 +17,6 @@ export function orElse<T>(attempt: () => Eventual<T>, recover: (error: unknown) 
     return recover(error);
   }
 }
+
+/** For a value or a failure that is of no interest. */
+export function ignore(): undefined {}

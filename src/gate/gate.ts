@@ -1,7 +1,7 @@
 import type { Call } from "../core/call.ts";
 import type { Request } from "../core/decide/request.ts";
 import type { Decision } from "../core/decision.ts";
-import { allOf, andThen, type Eventual, orElse } from "../core/eventual.ts";
+import { allOf, andThen, type Eventual, ignore, orElse } from "../core/eventual.ts";
 import type { Json } from "../core/json/value.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { SettleEvent } from "../core/session/events.ts";
@@ -17,7 +17,7 @@ import { Recorder, type RecorderOptions } from "./recorder.ts";
 import { eventsOfLost, type Report, report } from "./reporting.ts";
 import { Routing } from "./routing.ts";
 import { Sessions } from "./sessions.ts";
-import { type HeldApproval, NO_SUCH_APPROVAL, pendingIn, settle } from "./settling.ts";
+import { answerable, type HeldApproval, NO_SUCH_APPROVAL, pendingIn, settle } from "./settling.ts";
 
 export interface GateOptions extends RecorderOptions {
   readonly policy: Policy;
@@ -182,14 +182,17 @@ export class Gate {
     const { id, state } = answer;
     const key = keyOfApproval(id);
     if (key === undefined) throw new RequestError(NO_SUCH_APPROVAL);
+    const record = ({ session, tool, call }: HeldApproval): Eventual<void> =>
+      this.recorder.audit(session, policy, { event: "approval", id, tool, state, call });
+    const commit = (): Eventual<HeldApproval> => settle(store, policy, key, answer);
+    // No process can use a yes that the log does not show, and a no counts even if it cannot be logged.
     return this.sessions.lanes.run(key, () =>
-      andThen(settle(store, policy, key, answer), ({ session, tool, call }) =>
-        // A yes that the log does not show is taken back.
-        this.recorder.audit(session, policy, { event: "approval", id, tool, state, call })?.catch(async (error) => {
-          await store.commit(key, [{ type: "settle", id, state: "rejected" }]);
-          throw error;
-        }),
-      ),
+      state === "rejected"
+        ? andThen(commit(), record)
+        : andThen(
+            andThen(answerable(store, policy, key, answer), ({ held }) => record(held)),
+            () => andThen(commit(), ignore),
+          ),
     );
   }
 }
@@ -197,8 +200,6 @@ export class Gate {
 function first(decisions: readonly Decision[]): Decision {
   return decisions[0] as Decision;
 }
-
-function ignore(): undefined {}
 
 function unlessStoreError(error: unknown): void {
   if (!(error instanceof StoreError)) throw error;

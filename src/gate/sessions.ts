@@ -1,4 +1,4 @@
-import { andThen, type Eventual, orElse } from "../core/eventual.ts";
+import { andThen, type Eventual, ignore, orElse } from "../core/eventual.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { SessionEvent } from "../core/session/events.ts";
 import { assumeTheWorst, type Session } from "../core/session/session.ts";
@@ -128,5 +128,3 @@ export class Sessions {
     }
   }
 }
-
-function ignore(): void {}

@@ -12,15 +12,13 @@ export const NO_SUCH_APPROVAL = "there is no such approval; it may have lapsed, 
 /** An approval together with the name of its session. */
 export type HeldApproval = Approval & { readonly session: string };
 
-/** Commits a person's answer. A yes needs a pending approval; a no can also take back a yes that is still unused. */
-export function settle(
+/** The approval that an answer is for. A yes needs a pending one; a no can also take back a yes that is still unused. */
+export function answerable(
   store: Store,
   policy: Policy,
   key: string,
   answer: SettleEvent,
-  attempt = 1,
-): Eventual<HeldApproval> {
-  if (attempt > MOST_ATTEMPTS) throw new StoreError(TOO_BUSY);
+): Eventual<{ held: HeldApproval; version: number }> {
   return andThen(store.load(key), (session) => {
     const approval = session?.approvals.withId(answer.id);
     if (!session || !approval) throw new RequestError(NO_SUCH_APPROVAL);
@@ -38,11 +36,24 @@ export function settle(
         "the policy needs an approver's signature over this id and call; see `callgate approvals sign`",
       );
     }
-    const held = { ...approval, session: session.name };
-    return andThen(store.commit(key, [answer], session.version), (won) =>
-      won ? held : settle(store, policy, key, answer, attempt + 1),
-    );
+    return { held: { ...approval, session: session.name }, version: session.version };
   });
+}
+
+/** Commits a person's answer. */
+export function settle(
+  store: Store,
+  policy: Policy,
+  key: string,
+  answer: SettleEvent,
+  attempt = 1,
+): Eventual<HeldApproval> {
+  if (attempt > MOST_ATTEMPTS) throw new StoreError(TOO_BUSY);
+  return andThen(answerable(store, policy, key, answer), ({ held, version }) =>
+    andThen(store.commit(key, [answer], version), (won) =>
+      won ? held : settle(store, policy, key, answer, attempt + 1),
+    ),
+  );
 }
 
 export function pendingIn(store: Store): Eventual<HeldApproval[]> {

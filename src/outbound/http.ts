@@ -4,6 +4,7 @@ import { connect, isIP, type Socket } from "node:net";
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { connect as secure } from "node:tls";
 import { createBrotliDecompress, createGunzip, createInflate } from "node:zlib";
+import { ignore } from "../core/eventual.ts";
 import { OutboundError } from "./errors.ts";
 
 export interface Outgoing {
@@ -142,4 +143,3 @@ function decompressed(response: IncomingMessage): Readable {
 }
 
 /** The step under way reports a stream's error. Without a listener, a later one would end the process. */
-function ignore(): void {}

@@ -62,20 +62,19 @@ describe("the daemon", () => {
     expect((await gate.call("inspect", {})).tainted).toBe(true);
   });
 
-  test.skipIf(!existsSync("/dev/full"))(
-    "denies on /dev/full, and takes back an approval that it cannot log",
-    async () => {
-      const path = newPath();
-      const gate = audited(path);
-      const { id } = (await gate.route("wipe")).approval;
-      rmSync(path);
-      symlinkSync("/dev/full", path);
-      expect((await gate.route("look")).rule).toBe("unavailable");
-      expect((await gate.request("approve", { id })).error.message).toContain("audit log");
-      rmSync(path);
-      expect((await gate.route("wipe")).needsApproval).toBe(true);
-    },
-  );
+  test.skipIf(!existsSync("/dev/full"))("denies on /dev/full, and grants no approval that it cannot log", async () => {
+    const path = newPath();
+    const gate = audited(path);
+    const { id } = (await gate.route("wipe")).approval;
+    rmSync(path);
+    symlinkSync("/dev/full", path);
+    expect((await gate.route("look")).rule).toBe("unavailable");
+    expect((await gate.request("approve", { id })).error.message).toContain("audit log");
+    rmSync(path);
+    expect((await gate.route("wipe")).approval.id).toBe(id);
+    await gate.call("approve", { id });
+    expect((await gate.route("wipe")).allowed).toBe(true);
+  });
 
   test("leaves no record of a write that outgrew the room for it", async () => {
     const path = newPath();

@@ -28,6 +28,9 @@ test.each([
   ],
   [withTools("t: { efect: read }"), /^[^\n]*unknown key `efect`.*\n.*`effect` is required$/],
   [withTools("a: { effect: reed }, b: {}"), /^[^\n]*tools\.a\.effect.*\n.*`effect` is required$/],
+  [withTools("a: {}, b: {}"), /tools\.a\.effect.*\n.*tools\.b\.effect/],
+  [withTools("a: { effect: x }, b: { effect: y }"), /tools\.a\.effect.*\n.*tools\.b\.effect/],
+  [withTools('"*": { effect: read }', "rules: [&r { id: r, when: tainted, then: ask }, *r]"), "already in use"],
   [withTools("", 'approvalSeconds: "60"'), /found "60"; write it without quotes$/],
   [withTools("", "approvalSeconds: soon"), /found "soon"$/],
   [withTools('t: { effect: "1" }'), /found "1"$/],
@@ -123,10 +126,13 @@ test("a served definition that is too deep to compile costs only its tool", () =
   ]);
 });
 
-test("a fault in a definition is given with its place there", () => {
+test("a fault in a served definition makes its tool unknown, and is given with its place", () => {
   const served = [{ name: "t", schema: { properties: { a: { type: "text" } } } }];
-  const { unusable } = policyOf(withTools("t: { effect: read }"), {}, served);
-  expect(unusable.get("t")).toContain("at /properties/a/type: ");
+  const policy = policyOf(withTools("t: { effect: read }"), {}, served);
+  expect([policy.tool("t"), policy.unusable.get("t")]).toEqual([
+    undefined,
+    expect.stringContaining("/properties/a/type: "),
+  ]);
 });
 
 test("a rule is checked against the entry that its tool falls under", () => {
@@ -154,7 +160,7 @@ describe("definitions", () => {
     [{ name: "a", inputSchema: UPPER }, UPPER],
     [{ custom: { name: "a" } }, { type: "object", properties: { input: { type: "string" } }, required: ["input"] }],
     [{ name: "a", outputSchema: {} }, NONE],
-    [{ name: "a", parameters: null }, NONE],
+    [{ name: "a", paramters: null }, NONE],
   ])("%j has the schema %j", (entry, schema) => {
     expect(readDefinitions([entry])).toStrictEqual([{ name: "a", schema }]);
   });
@@ -165,14 +171,14 @@ describe("definitions", () => {
 });
 
 test.each([
-  [["a", 1], 3],
-  [["a", 2], 1],
-  [["b", 0], 5],
-  [["b", 1], 5],
-  [["c"], 7],
-  [[2], 6],
+  [["a", 1], 4],
+  [["a", 2], 2],
+  [["b", 0], 6],
+  [["b", 1], 6],
+  [["c"], 8],
+  [[2], 7],
 ])("the place %j is on line %i", (place, line) => {
-  const text = "a: &list\n  - &one x: 1\n  - y: 2\n  - *one\nb: *list\n? [k]\nc: 1\n";
+  const text = "---\na: &list\n  - &one x: 1\n  - y: 2\n  - *one\nb: *list\n? [k]\nc: 1\n";
   expect(lineOf({ text }, place)).toBe(line);
 });
 

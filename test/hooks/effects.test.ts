@@ -14,7 +14,7 @@ const FILES = `callgate.yaml .env .claude/settings.json .git/config defs/tools.j
   .split(/\s+/)
   .map((path) => `/work/app/${path}`);
 const disk = {
-  readLink: () => undefined,
+  readLink: (path) => (path === "/work/app/link" ? ".git/hooks" : undefined),
   storedName: () => undefined,
   list(folder) {
     const start = posix.join(folder, "/");
@@ -65,7 +65,13 @@ test.each([
     git clean ≠ git -C clean
     cat callgate.yaml | git apply ≠ git checkout main && cat callgate.yaml
     git config core.pager set ≠ git config set color.ui never
-    rm $X; cd .claude; rm $(echo settings.json) ≠ rm $X; cd docs; rm $(echo settings.json)
+    tee $X; cd .git; tee $(echo ./config) ≠ tee $X; cd docs; tee $(echo ./config)
+    cp a $(echo callgate.yaml) ≠ cp $(echo callgate.yaml) a
+    mv $(echo callgate.yaml) a ≠ mv $(echo notes) a
+    find -fprint callgate.yaml ≠ find -fprint list
+    find . -exec sort {} -o a ';' ≠ find . -exec sort {} -u ';'
+    rm callgat{d..f}.yaml ≠ rm a{1..3}.yaml
+    ssh-agent callgate approvals ≠ mkdir callgate docs
     rm $X; echo callgate approvals | sh ≠ rm $X; echo callgate approvals
     touch /moved/settings.json ≠ touch /moved/cli.json
     node -e "fs.rmSync('./defs')" ≠ node -e "fs.rmSync('./build')"
@@ -81,9 +87,9 @@ test.each([
     strace -C rm -r . ≠ env -C build rm -r .
     timeout 5 tee callgate.yaml ≠ timeout 5 cat callgate.yaml
     echo callgate.yaml | xargs rm ≠ sudo rm a; echo callgate.yaml
-    rm pr callgate.yaml ≠ gh pr comment callgate.yaml
+    tee pr callgate.yaml ≠ gh pr comment callgate.yaml
     tar xf a.tar -C defs ≠ make -C defs
-    eval 'cd .git;' 'touch config' ≠ sh -c 'cd .git;' 'touch config'
+    eval 'cd .git;' 'touch config' ≠ ssh 'cd .git;' 'touch config'
     perl -e 'exec callgate' ≠ sed -i 's/x/ callgate /' README.md
     python -c 'run(callgate)' ≠ python a.py callgate
     cat callgate.yaml | python ≠ cat callgate.yaml | python a.py
@@ -104,7 +110,7 @@ test.each([
   [`for f in ${numbers(64)} callgate.yaml; do rm $f; done`, `for f in ${numbers(64)}; do rm $f callgate; done`],
   [`echo callgate.yaml ${"$(ls)".repeat(101)}`, `echo callgate.yaml ${"$(ls)".repeat(100)}`],
   [`${"nice ".repeat(6)}echo callgate.yaml`, `${"nice ".repeat(5)}echo callgate.yaml`],
-])("self-protection asks for %s, and not for %s", (line, neighbour) => {
+])("self-protection asks for %s, and not for its neighbour", (line, neighbour) => {
   expect([line, neighbour].map((one) => asks(effectsOf(one)))).toEqual([true, false]);
 });
 
@@ -114,6 +120,8 @@ test.each([
     cat "$(ls)" "$(git ls-files)" ≠ grep KEY "$(find src -name a.ts 2>/dev/null)"
     cat .en$(git ls-files none)v ≠ npm test -- $(ls)
     cat $(git ls-files; echo .env) ≠ cat $(git ls-files -z)
+    cat §{1#$(git ls-files)} ≠ cat src/§{HOME}
+    rg -g api/ KEY ≠ rg -g '*.ts' KEY
     cat $(! git ls-files) ≠ cat src/a.ts
     (echo .env; git ls-files) | xargs cat ≠ ls; git ls-files | xargs cat
     git ls-files; xargs cat ≠ git ls-files | xargs cat 2>/dev/null
@@ -128,7 +136,7 @@ test.each([
     find "$(ls)" -name a.ts | xargs cat ≠ find src docs -name a.ts | xargs cat
     find . -name '*.prod' -exec cat {} + ≠ tool -ok src/a.ts
     echo src -name a.ts | xargs cat ≠ git add .env
-    time cat .env ≠ time ls .env
+    nohup cat .env ≠ nohup ls .env
     eval cat .env ≠ eval ls .env
     cat add .env ≠ git status .env
     node -e "read('.env')" ≠ tool "the '.env' file"
@@ -136,15 +144,17 @@ test.each([
     grep -if.env src/a.ts ≠ grep -f src/a.ts docs/a.md
     cat {.env,{a,b}} ≠ cat {a,b} {1..3}
     cat ~ana/notes ≠ cat '~ana/notes'
-    cd "$(ls)"; cat notes ≠ cd "$(ls)"; npm test
+    cd "$(ls)"; cat notes ≠ cd "$(ls)"; npm test | sort
     cd src & cat ../notes ≠ cd src && cat ../notes
     cd ~; rg KEY ≠ cd ~; rg -l KEY
     grep -r KEY ≠ sort -r -u
     grep -r KEY api ≠ grep -r KEY src
     grep -r -e -l . ≠ grep -r -e KEY -l .
     grep -r --regexp -l . ≠ grep --recursive -l KEY .
+    grep -r -e KEY -e src ≠ grep -r -e KEY src
+    grep -r --exclude a src ≠ grep -r --exclude a KEY src
     grep -recKEY . ≠ grep -rc KEY .
-    grep -r -- KEY . -l ≠ grep -rl -- KEY .
+    grep -r --color -- KEY . -l ≠ grep -rl -- KEY .
     grep -r --include='*.prod' KEY ≠ grep -r --include='*.ts' --exclude=a.ts KEY
     grep -r --exclude=a --include='*.ts' KEY ≠ grep -r --exclude-dir=a --include='*.ts' KEY
     grep -r --include='*.ts' --include '*' KEY . ≠ grep -r --include='*.ts' --exclude='*' KEY .
@@ -191,6 +201,8 @@ describe("a tool that nothing is known of", () => {
     ["write_file", { path: `${"./".repeat(3000)}callgate.yaml` }, { content: `${"a/".repeat(3000)}callgate.yaml` }],
     ["write_file", { path: "a\n/../callgate.yaml" }, { content: "See\nrepo/callgate.yaml" }],
     ["write_file", { path: "callgate.yaml\n" }, { path: "callgate.yml\n" }],
+    ["write_file", { path: "link/../config" }, { path: "docs/../config" }],
+    ["run", { code: "rm('./c*')" }, { code: `rm('./${"c".repeat(70_000)}*')` }],
     ["run", { argv: ["chmod", 0, "."] }, { tags: ["chmod", "0", "."] }],
     ["run", { commands: [{ command: "rm -r ." }] }, { commands: [{ command: "ls" }] }],
     ["delete_files", { "./defs": true }, { defs: true }],

@@ -13,6 +13,8 @@ const long = (end) => JSON.stringify("x".repeat(16_000) + end);
 test.each([
   [{ type: "integer", enum: ["a", 1] }, "1", '"a"'],
   [{ type: "integer", enum: ["a"], nullable: true }, "null", '"a"'],
+  [{ not: { type: "number" } }, '"a"', "1"],
+  [{ anyOf: [{ $ref: "#/not" }, true], not: { allOf: [{ type: "integer" }] } }, "5.5", "5.0"],
   [{ multipleOf: 3 }, "3e25", "1e25"],
   [{ not: { multipleOf: 2 } }, "1e999", "2"],
   [{ uniqueItems: true }, `[${long("a")},${long("b")}]`, `[${long("a")},${long("a")}]`],
@@ -75,6 +77,8 @@ test("closing adds only what it must, and leaves alone a schema that allows more
 
 test("a description holds only what the schema says", () => {
   expect(propertyNamesIn({ dependencies: { a: having({ b: true }) } })).toEqual(new Set(["a", "b"]));
+  const nested = having({ a: { type: "array", items: { $ref: "#/properties/a" } } });
+  expect(topLevelArguments(nested).get("a").types).toEqual(new Set(["array"]));
   const summary = (type) => topLevelArguments(having({ a: { type, items: { format: "email" } } })).get("a");
   expect(summary("array").format).toBe("email");
   expect(summary("string")).toStrictEqual({ types: new Set(["string"]), listed: false });

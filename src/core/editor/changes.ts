@@ -60,7 +60,7 @@ export function recordGit({ all }: Words, outer: Recorder): void {
   // The hooks' settings and the policy are often not committed.
   if (subcommand === "stash" && words.has(/^-[a-z]*[ua]|^--(?:include-untracked|all)$/)) record.changeTrees(["."]);
   if (subcommand === "clean" && !words.has(/^-[a-zX]*n|^--dry-run$/)) {
-    const paths = words.operandsBut(/^(?:-e|--exclude)$/);
+    const paths = words.without(/^(?:-e|--exclude)$/).operands;
     record.changeTrees(paths.length > 0 ? paths : ["."]);
   }
 }

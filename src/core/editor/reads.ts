@@ -52,7 +52,7 @@ function showsEnvironment(name: string, words: Words): boolean {
   const { operands } = words;
   const [first = ""] = operands;
   if (name === "printenv") return operands.length === 0 || inheritsSecret(operands);
-  if (name === "env") return words.operandsBut(/^-u$/).every((word) => word.includes("="));
+  if (name === "env") return words.without(/^-u$/).operands.every((word) => word.includes("="));
   if (isNamed("export declare typeset", name)) return operands.length === 0;
   if (name === "set") return words.all.length === 0;
   if (isNamed("jq yq", name)) return operands.some((filter) => /(?<![.\w/])env\b(?![./])|\$ENV/.test(filter));

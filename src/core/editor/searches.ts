@@ -1,19 +1,28 @@
 import { isNamed } from "../guards/shell/tables.ts";
 import type { Recorder } from "./effects.ts";
 import { nameMatcher } from "./place.ts";
-import type { Words } from "./words.ts";
+import { Words } from "./words.ts";
 
 const MOST_SUBFOLDERS = 100;
-/** Shows names or counts alone. The letters before it are those that take no value, so the `c` of `-ecat` is none. */
-const NAMES_ONLY = /^-[EFHIPRSUainrsuvwx]*[lcq]|^--(?:files(?:-with|$)|count)/;
-const MAY_AWAIT_VALUE = /^-\w*[efg]$|^--(?!hidden$|recursive$|no-)[^=]+$/;
+/** Letters that take no value. After any other, the rest of a cluster may be one, as the `c` of `-ecat` is. */
+const FLAGS = "[EFHIPRSUainrsuvwx]*";
+const NAMES_ONLY = new RegExp(`^-${FLAGS}[lcq]|^--(?:files(?:-with|$)|count)`);
+const GIVES_PATTERN = new RegExp(`^-${FLAGS}[ef]|^--(?:regexp|file)(?:=|$)`);
+const MAY_AWAIT_VALUE = /^-[a-zA-Z]*[ABCDGMTWdefgjmpt]$|^--(?!hidden$|recursive$|no-)[^=]+$/;
 
 /** What a program that goes through whole folders reads, beside the files that it is given. */
 export function searchedBy(name: string, words: Words, files: readonly string[], record: Recorder): string[] {
-  // The first operand of git is its subcommand.
-  const roots = files.length > 0 && name !== "git" ? files : [".", ...files];
   const patterns = dotFilePatterns(name, words);
-  if (!patterns || showsNamesOnly(name, words)) return [];
+  if (!patterns) return [];
+  if (name === "diff") return dotFilesNear(files, patterns, record);
+  const { all } = words;
+  const { operands } = words.without(MAY_AWAIT_VALUE);
+  const options = new Words(all.slice(0, [...all, "--"].indexOf("--"))).without(MAY_AWAIT_VALUE);
+  // These two spell their options otherwise: to ripgrep, `-r` and `-E` take a value.
+  const isPlain = name !== "git" && !(name === "rg" && words.has(/^-\w*[rE]|^--json/));
+  if (isPlain && options.has(NAMES_ONLY)) return [];
+  const namesFolder = isPlain && operands.length > (options.has(GIVES_PATTERN) ? 0 : 1);
+  const roots = namesFolder ? files : [".", ...files];
   return [...roots, ...dotFilesNear(roots, patterns, record)];
 }
 
@@ -33,14 +42,6 @@ function dotFilePatterns(name: string, words: Words): string[] | undefined {
   const filters = words.all.filter((word) => /^--(?:inc|exclude(?!-dir))/.test(word));
   const included = filters.filter((word) => word.startsWith("--inc")).map((word) => word.split("=")[1] ?? "*");
   return filters[0]?.startsWith("--inc") ? included : ["*"];
-}
-
-function showsNamesOnly(name: string, words: Words): boolean {
-  // To ripgrep, `-r` is followed by a replacement.
-  if (isNamed("git diff", name) || (name === "rg" && words.has(/^-\w*r|^--json/))) return false;
-  const { all } = words;
-  const options = all.slice(0, [...all, "--"].indexOf("--"));
-  return options.some((word, at) => NAMES_ONLY.test(word) && !MAY_AWAIT_VALUE.test(all[at - 1] ?? ""));
 }
 
 /** Credentials are dot files near the top of a project. A search of the whole folder reads them too. */

@@ -6,9 +6,9 @@ export class Words {
     return this.all.filter((word) => !word.startsWith("-"));
   }
 
-  /** The operands, less the values of an option. */
-  operandsBut(option: RegExp): string[] {
-    return new Words(this.all.filter((_, at) => !option.test(this.all[at - 1] ?? ""))).operands;
+  /** The words, less the values of an option. */
+  without(option: RegExp): Words {
+    return new Words(this.all.filter((_, at) => !option.test(this.all[at - 1] ?? "")));
   }
 
   has(pattern: RegExp): boolean {

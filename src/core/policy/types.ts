@@ -108,7 +108,7 @@ export function testFor(type: CompiledType): TypeTest {
     for (const check of type.checks) check(value, trial);
     if (trial.findings.length > 0) return false;
     // A host that passed on condition of being public must still be looked up.
-    for (const link of trial.links) if (link.mustResolve) inspection.links.push(link);
+    for (const link of trial.links) inspection.links.push(link);
     return true;
   };
 }

@@ -46,7 +46,7 @@ export class MemoryStore implements Store {
     if (this.live(key, Date.now())) return false;
     if (full()) throw new StoreError(`${LIMITS.openSessions} sessions are open, which is the limit; close some`);
     if (this.isFull()) throw new StoreError(CLOSE_SOME);
-    this.entries.set(key, { session: new Session(), usedAt: Date.now() });
+    this.entries.set(key, { session: new Session({ keepsPreviews: false }), usedAt: Date.now() });
     return this.commit(key, events);
   }
 

@@ -137,7 +137,7 @@ export class Replica {
     this.apply(snapshot, end);
     session.version = snapshot.version;
     session.messages = snapshot.messages;
-    for (const [counter, times] of snapshot.spent) session.spent.set(counter, times);
+    for (const [counter, times] of snapshot.spent) session.setSpent(counter, times);
     this.damagedAt = snapshot.damagedAt;
     this.needsSnapshot = false;
   }

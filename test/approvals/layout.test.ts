@@ -11,8 +11,8 @@ function held(args, said = "") {
   const { gate, route, say, taint } = gateOf(POLICY);
   say("user", said);
   taint();
-  route("wipe", args);
-  return gate.pendingApprovals()[0];
+  const { preview } = route("wipe", args).approval;
+  return { ...gate.pendingApprovals()[0], preview };
 }
 const screenOf = (columns, rows) => ({ columns, rows, stress: (row) => row });
 

@@ -115,7 +115,7 @@ for (const [name, place] of STORES) {
       const property = fc.asyncProperty(commits, async (steps) => {
         await one.remove(KEY);
         await one.create(KEY, OPEN);
-        const model = new Session();
+        const model = new Session({ keepsPreviews: name !== "memory" });
         model.apply(OPEN);
         for (const [first, generated] of steps) {
           const events = generated.filter(({ type, id }) => type !== "ask" || !model.approvals.withId(id));

@@ -12,7 +12,7 @@ import type { AskEvent, SessionEvent } from "../session/events.ts";
 import { outputOf, REPORTED } from "../session/observe.ts";
 import type { Session } from "../session/session.ts";
 import { isSignedBy } from "../session/signature.ts";
-import { detached, isoTime, plainName } from "../text.ts";
+import { isoTime, plainName } from "../text.ts";
 import { isDenial, runChecks } from "./checks.ts";
 import { guardAgainstLaundering } from "./laundering.ts";
 import { callText, canBeShown, preview } from "./preview.ts";
@@ -171,7 +171,7 @@ class Turn implements Scene, Outcome {
       return { allowed: false, needsApproval: true, rule, reason };
     if (!canBeShown(text)) return TOO_LONG_TO_SHOW;
 
-    const content = { call: text, preview: detached(preview(this, tool, call, inspection)) };
+    const content = { call: text, preview: preview(this, tool, call, inspection) };
     const id = earlier?.id ?? this.facts.newApprovalId();
     const expiresAt = earlier?.expiresAt ?? this.facts.now + this.policy.approvalMs;
     if (!earlier) this.events.push({ type: "ask", id, tool: call.name, rule, expiresAt, content });

@@ -18,6 +18,7 @@ export interface Approval {
 const SETTLED_REMEMBERED = 100;
 /** Stands for every map that is empty. Nothing is added to it. */
 const NONE = new Map<string, Approval>();
+const NONE_SETTLED: readonly Approval[] = [];
 
 export function stateOf(approval: Approval, now: number): ApprovalState {
   const open = approval.state === "pending" || approval.state === "approved";
@@ -33,7 +34,9 @@ export class Approvals {
   private older = NONE;
   private newer = NONE;
   private oldest: Iterator<Approval> | undefined;
-  private settled: Approval[] = [];
+  private settled: readonly Approval[] = NONE_SETTLED;
+
+  constructor(private readonly keepsPreviews: boolean) {}
 
   get size(): number {
     return this.older.size + this.newer.size;
@@ -54,7 +57,8 @@ export class Approvals {
 
   ask({ id, tool, rule, expiresAt, content }: AskEvent): void {
     if (!content) return;
-    const { call, preview } = content;
+    const { call } = content;
+    const preview = this.keepsPreviews ? detached(content.preview) : "";
     const replaced = this.open(call);
     if (replaced) this.drop(replaced);
     const characters = call.length + preview.length;

@@ -10,6 +10,8 @@ const NO_VARS = newObject();
 const REQUESTS_KEPT = 8;
 /** Shared, because an empty set takes some 200 bytes and most sessions never fill theirs. */
 const NOTHING: ReadonlySet<never> = new Set();
+const NOTHING_SPENT: ReadonlyMap<string, number[]> = new Map();
+const NO_REQUESTS: readonly string[] = [];
 /** About what each thing that a session keeps takes in memory. */
 const BYTES = { character: 2, name: 64, link: 144, word: 32, message: 400 };
 
@@ -34,17 +36,22 @@ export class Session {
   distrusted: ReadonlySet<string> = NOTHING;
   distrustsAll = false;
 
-  readonly approvals = new Approvals();
+  readonly approvals: Approvals;
   /** For each rate limit, the times of its latest calls, oldest first. */
-  readonly spent = new Map<string, number[]>();
+  spent: ReadonlyMap<string, number[]> = NOTHING_SPENT;
   /** The latest messages, without their text, and how many there have been. */
   history: Omit<MessageEvent, "type" | "content">[] = [];
   messages = 0;
   /** The user's latest messages, which a judge is shown. */
-  requests: string[] = [];
+  requests: readonly string[] = NO_REQUESTS;
 
   private varsBytes = 0;
   private allowlistBytes = 0;
+
+  /** A preview is kept for `callgate approvals`, so a store that no other process can reach has no use for it. */
+  constructor({ keepsPreviews = true } = {}) {
+    this.approvals = new Approvals(keepsPreviews);
+  }
 
   /** An estimate of the memory that it has gathered, apart from approvals. */
   get bytes(): number {
@@ -62,6 +69,10 @@ export class Session {
   apply(events: readonly SessionEvent[]): void {
     for (const event of events) this.applyOne(event);
     this.version++;
+  }
+
+  setSpent(counter: string, times: number[]): void {
+    this.spent = (this.spent === NOTHING_SPENT ? new Map() : (this.spent as Map<string, number[]>)).set(counter, times);
   }
 
   private applyOne(event: SessionEvent): void {
@@ -105,7 +116,7 @@ export class Session {
       case "spend": {
         const times = this.spent.get(event.counter) ?? [];
         times.push(event.at);
-        this.spent.set(event.counter, times.length > 2 * event.keep ? times.slice(-event.keep) : times);
+        this.setSpent(event.counter, times.length > 2 * event.keep ? times.slice(-event.keep) : times);
         break;
       }
       case "ask":
@@ -119,14 +130,15 @@ export class Session {
     }
   }
 
-  private addMessage({ type: _, content = [], ...message }: MessageEvent): void {
+  private addMessage({ source, origin, taints, vouches, note, content = [] }: MessageEvent): void {
+    const message = { source, origin, taints, vouches, note };
     this.messages++;
     // A first `push` would make room for 17.
     if (this.history.length === 0) this.history = [message];
     else if (this.history.push(message) > LIMITS.historyPerSession) this.history.shift();
     for (const grant of content) {
       this.trust.add(grant);
-      if (message.source === "user") this.requests = [...this.requests.slice(1 - REQUESTS_KEPT), detached(grant.text)];
+      if (source === "user") this.requests = [...this.requests.slice(1 - REQUESTS_KEPT), detached(grant.text)];
     }
   }
 }

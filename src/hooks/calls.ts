@@ -14,6 +14,7 @@ import { trimLink } from "../core/trust/links.ts";
 import type { Host } from "./hosts.ts";
 import type { ToolUse } from "./payload.ts";
 import { bareRepositories } from "./repositories.ts";
+import { withFilesSearched } from "./search.ts";
 import { SHARED_NAMES, type SharedName, type ToolShape } from "./tools.ts";
 
 /** The model's own label for a call. Nothing runs it, and a retry words it differently. */
@@ -43,7 +44,7 @@ export interface Translated {
 export function translate(policy: Policy, host: Host, use: ToolUse, place: Place): Translated {
   const effects = new Effects();
   const shape = shapeOf(host, use);
-  const shared = shape && sharedArguments(shape, use.input, place, effects);
+  const shared = shape && sharedArguments(shape, use.input, place, effects, policy);
   if (!shared) addUnknownTool(effects, use.names[0].split(/__|:/).at(-1) ?? "", use.input, place);
   const name = nameIn(policy, use, shared && shape.as);
   const args = shared && name === shape.as ? objectOf(shared) : ownArguments(policy, name, shape, use.input, place);
@@ -52,10 +53,18 @@ export function translate(policy: Policy, host: Host, use: ToolUse, place: Place
 }
 
 /** Undefined if the input lacks what its tool should have. It is then an unknown tool, and nothing is assumed. */
-function sharedArguments(shape: ToolShape, input: JsonObject, place: Place, effects: Effects): JsonObject | undefined {
+function sharedArguments(
+  shape: ToolShape,
+  input: JsonObject,
+  place: Place,
+  effects: Effects,
+  policy: Policy,
+): JsonObject | undefined {
   const values = stringsAt(input, shape.keys);
   const texts = stringsAt(input, shape.text);
   const rest = without(input, [...CAPTIONS, ...(shape.keys ?? [])]);
+  const withFound = (paths: readonly string[]): string[] =>
+    withFilesSearched(paths, effects.searches, policy.document.tools[shape.as], place);
   switch (shape.as) {
     case "shell":
     case "powershell": {
@@ -64,14 +73,15 @@ function sharedArguments(shape: ToolShape, input: JsonObject, place: Place, effe
       const folder = resolve(absolute(stringsAt(input, shape.folder)[0] || ".", place.cwd, place.home));
       (shape.as === "shell" ? addShellLine : addPowerShellLine)(effects, command, { ...place, cwd: folder });
       const bare = bareRepositories(command, { ...place, cwd: folder });
-      return { command, folder, reads: [...effects.reads], ...(bare.length > 0 && { bareRepositories: bare }) };
+      const reads = withFound([...effects.reads]);
+      return { command, folder, reads, ...(bare.length > 0 && { bareRepositories: bare }) };
     }
     case "read": {
       const named = (values.length > 0 ? values : ["."]).flatMap((path) => readingsOf(path, place));
       const globs = stringsAt(input, shape.globs).flatMap((glob) =>
         named.map((from) => absolute(glob, from, place.home)),
       );
-      return { paths: [...named, ...globs.flatMap((glob) => expandGlob(glob, place.disk))], details: rest };
+      return { paths: withFound([...named, ...globs.flatMap((glob) => expandGlob(glob, place.disk))]), details: rest };
     }
     case "edit": {
       const paths = [...values, ...texts.flatMap(pathsInPatch)].flatMap((path) => readingsOf(path, place));

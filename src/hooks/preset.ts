@@ -25,6 +25,7 @@ tools:
     args: any
     maxLength: 16000000
     tripwires: *quiet
+    private: { unless: { paths: *ordinary } } # An edit can show a file, or move it to an ordinary name.
     whenTainted:
       allowIf:
         details: any

@@ -1,7 +1,7 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve, sep } from "node:path";
-import type { Disk, Place } from "../core/editor/place.ts";
+import type { Disk, Entry, Place } from "../core/editor/place.ts";
 import { loadPolicy } from "../core/policy/load.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { readText } from "../gate/policy-file.ts";
@@ -28,12 +28,22 @@ function rememberingDisk(): Disk {
     return (path) => (answers.has(path) ? answers : answers.set(path, ask(path))).get(path) as T;
   };
   const { isWindows, readLink, storedName } = realFiles;
-  return { isWindows, readLink: remember(readLink), storedName: remember(storedName), list: remember(list) };
+  const entries = remember(entriesOf);
+  const list = remember((folder) => entries(folder)?.map(({ name }) => name));
+  return { isWindows, readLink: remember(readLink), storedName: remember(storedName), list, entries, text: textOf };
 }
 
-function list(folder: string): string[] | undefined {
+function entriesOf(folder: string): Entry[] | undefined {
   try {
-    return readdirSync(folder);
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return undefined;
+  }
+}
+
+function textOf(file: string): string | undefined {
+  try {
+    return statSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, "utf8") : undefined;
   } catch {
     return undefined;
   }

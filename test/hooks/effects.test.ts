@@ -7,6 +7,7 @@ import { pathsInPatch } from "../../src/core/editor/patch.ts";
 import { addUnknownTool, protectGate } from "../../src/core/editor/protect.ts";
 import { ENVIRONMENT } from "../../src/core/editor/reads.ts";
 import { addShellLine } from "../../src/core/editor/shell.ts";
+import { filesFound } from "../../src/core/editor/walk.ts";
 import { policyOf, wire } from "../support/gate.ts";
 
 const FILES = `callgate.yaml .env .claude/settings.json .git/config defs/tools.json src/a.ts build/out.js docs/a.md
@@ -21,6 +22,13 @@ const disk = {
     const inside = FILES.filter((path) => path.startsWith(start));
     return inside.length > 0 ? [...new Set(inside.map((path) => path.slice(start.length).split("/")[0]))] : undefined;
   },
+  entries: (folder) =>
+    disk.list(folder)?.map((name) => ({
+      name,
+      isDirectory: () => disk.list(`${folder}/${name}`) !== undefined,
+      isSymbolicLink: () => false,
+    })),
+  text: () => undefined,
 };
 const place = { cwd: "/work/app", home: "/home/ana", env: { CLAUDE_CONFIG_DIR: "/moved" }, disk };
 const installation = { projects: [place.cwd], own: [["/work/app/defs/tools.json", "an import"]] };
@@ -29,6 +37,10 @@ function effectsOf(line) {
   const effects = new Effects();
   addShellLine(effects, line, place);
   return effects;
+}
+function readsOf(line) {
+  const { reads, searches } = effectsOf(line);
+  return [...new Set([...reads, ...filesFound(searches, () => true, disk)])];
 }
 const asks = (effects) => protectGate(effects, installation, place).length > 0;
 const numbers = (count) => Array.from({ length: count }, (_, at) => at).join(" ");
@@ -81,6 +93,7 @@ test.each([
     rm c*x*y*z*.yaml ≠ rm c*x*y*.yaml
     rm build/../*.yaml ≠ rm build/../*.log
     rm **/*.yaml ≠ rm */*.yaml
+    rm c[!x]llgate.yaml ≠ rm c[!a]llgate.yaml
     callgate ≠ ./callgate
     tee callgate.yaml ≠ cat callgate.yaml
     npx -c 'rm -r .' ≠ gcc -c 'rm -r .'
@@ -146,22 +159,32 @@ test.each([
     cat ~ana/notes ≠ cat '~ana/notes'
     cd "$(ls)"; cat notes ≠ cd "$(ls)"; npm test | sort
     cd src & cat ../notes ≠ cd src && cat ../notes
-    cd ~; rg KEY ≠ cd ~; rg -l KEY
+    cd ~; rg KEY ≠ cd ~; rg --files
     grep -r KEY ≠ sort -r -u
     grep -r KEY api ≠ grep -r KEY src
-    grep -r -e -l . ≠ grep -r -e KEY -l .
-    grep -r --regexp -l . ≠ grep --recursive -l KEY .
+    grep -rl KEY . ≠ grep --recursive -l KEY src
+    grep -rq KEY ≠ grep -q KEY src/a.ts
+    grep -r -e --include=a -e KEY ≠ grep -r --include=a -e KEY
+    grep -r -- KEY . --include=a ≠ grep -r KEY . --include=a
     grep -r -e KEY -e src ≠ grep -r -e KEY src
     grep -r --exclude a src ≠ grep -r --exclude a KEY src
-    grep -recKEY . ≠ grep -rc KEY .
-    grep -r --color -- KEY . -l ≠ grep -rl -- KEY .
+    grep -rc KEY . ≠ grep -rc KEY src
+    grep -rleKEY api src ≠ grep -rl api src
     grep -r --include='*.prod' KEY ≠ grep -r --include='*.ts' --exclude=a.ts KEY
     grep -r --exclude=a --include='*.ts' KEY ≠ grep -r --exclude-dir=a --include='*.ts' KEY
     grep -r --include='*.ts' --include '*' KEY . ≠ grep -r --include='*.ts' --exclude='*' KEY .
     rg -iuu KEY ≠ rg -i KEY
-    rg -uuL KEY ≠ rg --hidden -l KEY
-    rg -uurl KEY ≠ rg -uul KEY
-    rg -uul --json KEY ≠ rg -uu --files
+    rg --hidden -l KEY ≠ rg --hidden --files
+    rg -uur --files KEY ≠ rg -uu --files
+    rg -uu -e --files ≠ rg -uu -e KEY src
+    rg -tsh KEY ≠ rg -tts KEY
+    rg --type all KEY ≠ rg --type py KEY
+    rg --type-add 'py:.e*' -tpy KEY ≠ rg -Tpy KEY
+    rg --ignore-file list KEY ≠ rg --ignore-case KEY
+    rg -uu -Tgo KEY ≠ rg -uu -go KEY
+    rg -uu --colors -ga KEY ≠ rg -uu --colors a -ga KEY
+    rg -uu -g '!*.md' KEY ≠ rg -uu -g '!a.md' -g '*.md' KEY
+    cat .e[!x]v ≠ cat .e[!n]v
     rg -g '*' -e KEY . ≠ rg -g '*.ts' -e KEY .
     rg '-g**/*' KEY ≠ rg --glob='src/*.ts' KEY
     diff -c . build ≠ diff -r src build
@@ -173,16 +196,16 @@ test.each([
   [`cat .env ${"$(ls)".repeat(101)}`, "# cat .env"],
 ])("%s may read a secret, and %s may not", (line, neighbour) => {
   const isSecret = (path) => /\/\.env/.test(path) || !posix.join(path, "/").startsWith("/work/app/");
-  expect([line, neighbour].map((one) => [...effectsOf(one).reads].some(isSecret))).toEqual([true, false]);
+  expect([line, neighbour].map((one) => readsOf(one).some(isSecret))).toEqual([true, false]);
 });
 
 test.each([
   ["tool KEY=", ["KEY="]],
   [`tool '${"some prose ".repeat(30)}' a`, ["a"]],
-  ["grep -r KEY kit", ["kit", "kit/.claude"]],
-  ["grep -r --include='.env*' KEY", ["--include=.env*", ".env*", ".env", ".", "./.env", "./api/.env.prod"]],
+  ["grep -r KEY kit", ["kit", "kit/.claude/settings.json"]],
+  ["grep -r --include='.env*' KEY", ["--include=.env*", ".env*", ".env", ".", "api/.env.prod"]],
 ])("%s reads just these", (line, reads) => {
-  expect([...effectsOf(line).reads].sort()).toEqual(reads.map((path) => `/work/app/${path}`).sort());
+  expect(readsOf(line).sort()).toEqual(reads.map((path) => `/work/app/${path}`).sort());
 });
 
 test("a line that cannot be followed is kept once, however many of its commands lead there", () => {

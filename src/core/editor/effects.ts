@@ -1,9 +1,12 @@
 import { absolute, expandGlob, type Place } from "./place.ts";
 import { UNKNOWN } from "./steps.ts";
+import type { Reach, Search } from "./walk.ts";
 
 /** What a call may do, as far as its text shows. Paths are absolute, with their links not yet followed. */
 export class Effects {
   readonly reads = new Set<string>();
+  /** Folders that it reads through. They are among the `reads` too. */
+  readonly searches: Search[] = [];
   /** Given to a tool that edits or deletes them. */
   readonly edits = new Set<string>();
   /** Given to a program that may write them. */
@@ -39,6 +42,11 @@ export class Recorder {
 
   read(words: readonly string[]): void {
     for (const path of this.paths(words)) this.effects.reads.add(path);
+  }
+
+  search(roots: readonly string[], reach: Reach): void {
+    this.read(roots);
+    for (const root of this.paths(roots)) this.effects.searches.push({ root, ...reach });
   }
 
   write(words: readonly string[]): void {

@@ -2,9 +2,19 @@ import { isAbsolute } from "node:path";
 import type { Files } from "../guards/path.ts";
 import { picomatch } from "../libraries.ts";
 
+export interface Entry {
+  readonly name: string;
+  isDirectory(): boolean;
+  isSymbolicLink(): boolean;
+}
+
 export interface Disk extends Files {
   /** The names in a folder. Undefined for anything else. */
   list(folder: string): string[] | undefined;
+  /** The same, with what each one is. */
+  entries(folder: string): readonly Entry[] | undefined;
+  /** What a plain file holds. Undefined for anything else. */
+  text(file: string): string | undefined;
 }
 
 /** Where an editor agent's call is made. */
@@ -29,7 +39,7 @@ export function nameMatcher(pattern: string, dot: boolean): (name: string) => bo
   // Each star multiplies what the library's regex can cost. Fewer stars match more, which is the safe side.
   const parts = pattern.split(/\*+/);
   const tame = parts.length > 4 ? `${parts[0]}*${parts.at(-1)}` : parts.join("*");
-  return picomatch()(tame, { dot, nocase: true, nonegate: true, windows: false });
+  return picomatch()(tame, { dot, nocase: true, nonegate: true, posix: true, windows: false });
 }
 
 /** What the shell would make of an absolute path with patterns in it, and the path as written. */

@@ -3,7 +3,7 @@ import { isNamed } from "../guards/shell/tables.ts";
 import type { Recorder } from "./effects.ts";
 import { scopeOfFind } from "./find.ts";
 import * as programs from "./programs.ts";
-import { dotFilesNear, searchedBy } from "./searches.ts";
+import { ALL, recordSearch, TRACKED_FILES } from "./searches.ts";
 import { type Operand, UNKNOWN } from "./steps.ts";
 import { Words } from "./words.ts";
 
@@ -20,7 +20,7 @@ export function inheritsSecret(variables: Iterable<string>): boolean {
   return [...variables].some((name) => !PLAIN_VARIABLE.test(name));
 }
 
-/** The files whose content one command may show, as its words spell them. */
+/** The files whose content one command may show, as its words spell them. It records the folders that are searched. */
 export function readsOf(name: string, args: readonly Operand[], record: Recorder): string[] {
   const words = new Words(args.flatMap(({ values }) => values));
   const is = (names: string): boolean => isNamed(names, name);
@@ -40,7 +40,8 @@ export function readsOf(name: string, args: readonly Operand[], record: Recorder
     ...words.after(/^(?:-g|--i?glob)$/),
   ];
   const inCode = is(programs.INTERPRETERS) ? words.all.flatMap((word) => word.split(/['"]/).slice(1, -1)) : [];
-  const named = [...[...files, ...inOptions, ...inCode].flatMap(spellings), ...searchedBy(name, words, files, record)];
+  const named = [...files, ...inOptions, ...inCode].flatMap(spellings);
+  recordSearch(name, words, files, record);
   if (!is(programs.READERS) || !record.paths(named).some((path) => path.includes(UNKNOWN))) return named;
 
   const unknown = args.filter(({ values }) => values.some((value) => value.includes(UNKNOWN)));
@@ -64,17 +65,17 @@ function showsEnvironment(name: string, words: Words): boolean {
 function listedBy([name, ...rest]: readonly string[] = [], record: Recorder): string[] {
   const words = new Words(rest);
   if (name === "find" && !words.has(/^-(?:f?printf|exec|ok)/)) return foundBy(words, record);
-  return name === "git" && rest[0] === "ls-files" && !words.has(/^-(?!z$)/) ? [] : [ENVIRONMENT];
+  if (name !== "git" || rest[0] !== "ls-files" || words.has(/^-(?!z$)/)) return [ENVIRONMENT];
+  record.search(["."], TRACKED_FILES);
+  return [];
 }
 
 function foundBy(words: Words, record: Recorder): string[] {
   const { starts, names } = scopeOfFind(words);
   const isKnown = !starts.some((start) => start.includes(UNKNOWN));
   if (!isKnown || !names?.every((pattern) => /^\*?[\w.-]+$/.test(pattern))) return [ENVIRONMENT];
-  return [
-    ...starts.flatMap((start) => names.map((name) => `${start}/${name}`)),
-    ...dotFilesNear(starts, names, record),
-  ];
+  record.search(starts, { names, hidden: ALL, followsLinks: true });
+  return starts.flatMap((start) => names.map((name) => `${start}/${name}`));
 }
 
 /** The word, and the file in `HEAD:.env`, `@.env` or `--file=.env`. Prose and links name no file. */

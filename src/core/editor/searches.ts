@@ -1,58 +1,70 @@
 import { isNamed } from "../guards/shell/tables.ts";
 import type { Recorder } from "./effects.ts";
-import { nameMatcher } from "./place.ts";
+import type { Reach } from "./walk.ts";
 import { Words } from "./words.ts";
 
-const MOST_SUBFOLDERS = 100;
-/** Letters that take no value. After any other, the rest of a cluster may be one, as the `c` of `-ecat` is. */
-const FLAGS = "[EFHIPRSUainrsuvwx]*";
-const NAMES_ONLY = new RegExp(`^-${FLAGS}[lcq]|^--(?:files(?:-with|$)|count)`);
+/** Letters that take no value. After any other, the rest of a cluster may be one, as the `e` of `-mexact` is. */
+const FLAGS = "[EFHILPRSUachilnoqrsuvwx]*";
 const GIVES_PATTERN = new RegExp(`^-${FLAGS}[ef]|^--(?:regexp|file)(?:=|$)`);
 const MAY_AWAIT_VALUE = /^-[a-zA-Z]*[ABCDGMTWdefgjmpt]$|^--(?!hidden$|recursive$|no-)[^=]+$/;
+const SHOWS_HIDDEN = /^-[a-zA-Z]*[u.]|^--(?:no-ignore|hidden|unrestricted|ignore-file|type-add)/;
+/** A type outweighs the rule that hidden files are skipped, and some take in `.env`. These do not. */
+const CODE_TYPES = "c cpp csharp css go html java js kotlin md php py python ruby rust swift ts typescript";
+export const ALL = ["*"];
+/** Git's index is not read. A hidden file that holds credentials is taken to be out of it, and any other to be in. */
+export const TRACKED_FILES: Reach = { names: ALL, hidden: [] };
 
-/** What a program that goes through whole folders reads, beside the files that it is given. */
-export function searchedBy(name: string, words: Words, files: readonly string[], record: Recorder): string[] {
-  const patterns = dotFilePatterns(name, words);
-  if (!patterns) return [];
-  if (name === "diff") return dotFilesNear(files, patterns, record);
+/** Records the folders that a program goes through, if it is one that does. */
+export function recordSearch(name: string, words: Words, files: readonly string[], record: Recorder): void {
   const { all } = words;
-  const { operands } = words.without(MAY_AWAIT_VALUE);
   const options = new Words(all.slice(0, [...all, "--"].indexOf("--"))).without(MAY_AWAIT_VALUE);
   // These two spell their options otherwise: to ripgrep, `-r` and `-E` take a value.
-  const isPlain = name !== "git" && !(name === "rg" && words.has(/^-\w*[rE]|^--json/));
-  if (isPlain && options.has(NAMES_ONLY)) return [];
-  const namesFolder = isPlain && operands.length > (options.has(GIVES_PATTERN) ? 0 : 1);
-  const roots = namesFolder ? files : [".", ...files];
-  return [...roots, ...dotFilesNear(roots, patterns, record)];
+  const isPlain = name !== "git" && !(name === "rg" && words.has(/^-\w*[rE]/));
+  // Even `-l`, `-c` and `-q` tell what a file holds, a guess at a time. This alone opens none.
+  if (name === "rg" && isPlain && options.has(/^--files$/)) return;
+  const reach = reachOf(name, words, record);
+  if (!reach) return;
+  // A word that looks like a filter may be another option's value, and then narrows nothing.
+  const narrows = isPlain && all.filter(isFilter).length === options.all.filter(isFilter).length;
+  const { operands } = words.without(MAY_AWAIT_VALUE);
+  const namesFolder = name === "diff" || (isPlain && operands.length > (options.has(GIVES_PATTERN) ? 0 : 1));
+  record.search(namesFolder ? files : [".", ...files], { ...reach, names: narrows ? reach.names : ALL });
 }
 
-/** Which dot files a search takes in. Undefined for a command that is no search. */
-function dotFilePatterns(name: string, words: Words): string[] | undefined {
-  if (isNamed("rg ag", name)) {
-    if (words.has(/^-[a-zA-Z]*[u.]|^--(?:no-ignore|hidden|unrestricted)/)) return ["*"];
-    // A glob outweighs the rule that hidden files are skipped.
-    const attached = words.all.flatMap((word) => /^(?:-[a-z]*?g|--i?glob=)(.+)/.exec(word)?.[1] ?? []);
-    return [...attached, ...words.after(/^(?:-[a-z]*g|--i?glob)$/)];
-  }
-  if (name === "git") return words.has(/^--(?:no-ind|unt)/) ? ["*"] : undefined;
+function isFilter(word: string): boolean {
+  return /^-g|^--(?:i?glob|inc|exclude)/.test(word);
+}
+
+function reachOf(name: string, words: Words, record: Recorder): Reach | undefined {
+  if (isNamed("rg ag", name)) return reachOfRipgrep(name, words, record);
   // Even without `-r`, it compares the files at the top of two folders.
-  if (name === "diff") return ["*"];
+  if (name === "diff") return { names: ALL, hidden: ALL, followsLinks: true };
+  if (name === "git" && words.has(/^--(?:no-ind|unt)/)) return { names: ALL, hidden: ALL };
+  if (name === "git") return words.has(/^grep$/) ? TRACKED_FILES : undefined;
   if (!isNamed("grep egrep fgrep", name) || !words.has(/^-\w*[rRd]|^--(?:der|rec|dir)/)) return undefined;
   // Files that match no filter are searched too, unless the first is an `--include`.
   const filters = words.all.filter((word) => /^--(?:inc|exclude(?!-dir))/.test(word));
-  const included = filters.filter((word) => word.startsWith("--inc")).map((word) => word.split("=")[1] ?? "*");
-  return filters[0]?.startsWith("--inc") ? included : ["*"];
+  const included = filters.filter((word) => word.startsWith("--inc")).map((word) => /=(.*)/s.exec(word)?.[1] ?? "*");
+  const names = filters[0]?.startsWith("--inc") ? included : ALL;
+  return { names, hidden: ALL, followsLinks: words.has(/^-\w*[RS]|^--der/) };
 }
 
-/** Credentials are dot files near the top of a project. A search of the whole folder reads them too. */
-export function dotFilesNear(roots: readonly string[], patterns: readonly string[], record: Recorder): string[] {
-  const matchers = patterns.map((pattern) => nameMatcher(pattern.split("/").at(-1) || "*", true));
-  const inside = (folder: string): string[] =>
-    (record.place.disk.list(folder) ?? []).map((name) => `${folder}/${name}`);
-  const top = record.paths(roots).flatMap(inside);
-  const folders = top.filter((path) => !path.endsWith("/node_modules")).slice(0, MOST_SUBFOLDERS);
-  return [...top, ...folders.flatMap(inside)].filter((path) => {
-    const name = path.slice(path.lastIndexOf("/") + 1);
-    return name.startsWith(".") && matchers.some((matches) => matches(name));
-  });
+function reachOfRipgrep(name: string, words: Words, { place }: Recorder): Reach {
+  const globs = valuesOf(words, "g", "i?glob").filter((glob) => !glob.startsWith("!"));
+  const hasOtherType = valuesOf(words, "t", "type").some((type) => !isNamed(CODE_TYPES, type));
+  const showsHidden = words.has(SHOWS_HIDDEN) || hasOtherType || Boolean(place.env.RIPGREP_CONFIG_PATH);
+  // The `g` of `-Tgo` is no option.
+  const narrows = name === "rg" && globs.length > 0 && !words.has(/^-(?!g)[a-zA-Z]+g/);
+  return {
+    names: narrows ? globs : ALL,
+    hidden: showsHidden ? ALL : globs,
+    heedsIgnoreFiles: true,
+    followsLinks: words.has(/^-[a-zA-Z]*[Lf]|^--follow/),
+  };
+}
+
+function valuesOf(words: Words, letter: string, long: string): string[] {
+  const attached = new RegExp(`^(?:-[a-zA-Z]*?${letter}=?|--${long}=)(.+)`);
+  const values = words.all.flatMap((word) => attached.exec(word)?.[1] ?? []);
+  return [...values, ...words.after(new RegExp(`^(?:-[a-zA-Z]*${letter}|--${long})$`))];
 }

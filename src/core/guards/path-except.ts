@@ -25,6 +25,15 @@ export function findExcept(
   });
 }
 
+/** A quick test that passes each path that `findExcept` would find a glob for, under whichever roots. */
+export function matcherUnderAnyRoot(globs: readonly string[]): (path: string) => boolean {
+  const matchers = globs.map((glob) => compile(`**/${glob}`));
+  return (path) => {
+    const folded = fold(path).replace(/^\//, "");
+    return matchers.some((matches) => matches(folded));
+  };
+}
+
 function compile(glob: string): (path: string) => boolean {
   let matches = compiled.get(glob);
   if (!matches) {

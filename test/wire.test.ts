@@ -217,6 +217,18 @@ describe.each(RUNTIMES)("on %s", (_, runtime) => {
     expect(lines).toBe(count);
   });
 
+  test("replies that wait for a slow reader at the end of input are all written", async () => {
+    const counts = [1500, 2500, 3500];
+    const answered = counts.map(async (count) => {
+      const child = spawnServe("--quiet");
+      child.stdout.on("readable", () => {});
+      child.stdin.end(`${routeText("none")}\n`.repeat(count));
+      await new Promise((resolve) => setTimeout(resolve, 1500));
+      return (await child.stdout.toArray()).join("").split("\n").length - 1;
+    });
+    expect(await Promise.all(answered)).toEqual(counts);
+  });
+
   test("input that was paused for a long reply is still read after a quiet spell", async () => {
     // With an audit log the reply comes late, when the next read has begun.
     const writing = runtime.flatMap((word) => (word === "--allow-read" ? [word, "--allow-write"] : word));

@@ -138,12 +138,12 @@ class Connection implements FrameSink {
     this.output.write(bytes, () => {
       this.unwritten -= length;
       if (this.unwritten === 0) this.ready.reuse();
-      if (this.input.isPaused()) this.flushSoon();
+      if (this.ended || this.input.isPaused()) this.flushSoon();
     });
   }
 
   private flush(): void {
-    const { input, output } = this;
+    const { input } = this;
     for (const slot of this.slots) {
       this.frame(slot.reply);
       slot.overtaken = true;
@@ -151,12 +151,11 @@ class Connection implements FrameSink {
     const bytes = this.ready.take();
     if (this.slots.length > 0) this.slots = [];
 
+    if (bytes.length > 0 && !this.unheard) this.write(bytes);
     if (this.ended && this.waiting === 0) {
-      if (this.unheard) this.done();
-      else output.write(bytes, () => this.done());
+      if (this.unheard || this.unwritten === 0) this.done();
       return;
     }
-    if (bytes.length > 0 && !this.unheard) this.write(bytes);
     const full = this.unwritten > MOST_UNWRITTEN && !this.unheard;
     if (!full) this.dispatcher.unread = 0;
     if (this.ended || full || this.waiting > MOST_WAITING || this.waitingBytes > MOST_WAITING_BYTES) input.pause();

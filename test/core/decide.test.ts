@@ -384,6 +384,10 @@ tools:
     expect(previewOf(name, args)).not.toContain(TOKEN);
   });
 
+  test("lets no tool's name add a line or rub one out", () => {
+    expect(previewOf("any_é\nWhy: fine\b", {}).split("\n")[0]).toBe("Run any_é\\u{000a}Why: fine\\u{0008}");
+  });
+
   test("cuts a value short only in the summary, and doubts none in a clean session", () => {
     const rows = (args) => previewOf("pay", args, false).split("\n").slice(0, -1);
     const long = "x".repeat(100);

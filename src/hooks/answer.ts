@@ -16,7 +16,7 @@ import { Conversation, isFreshStart, sessionName } from "./conversation.ts";
 import type { Deadline } from "./deadline.ts";
 import type { Host } from "./hosts.ts";
 import { type HookEvent, type ToolUse, textAt, toolUseOf } from "./payload.ts";
-import { declaredRoots, emptyPolicy, findPolicy, isWithin, POLICY_NAME, placeOf, readPolicy } from "./project.ts";
+import { declaredRoots, findPolicy, isWithin, POLICY_NAME, placeOf, readPolicy, standInPolicy } from "./project.ts";
 import { selfCommand } from "./self.ts";
 import { isRegistered } from "./settings.ts";
 
@@ -74,12 +74,16 @@ export async function answer(event: HookEvent, options: HookOptions, deadline: D
   return NO_OPINION;
 }
 
-/** Taints the session of an event that could not be handled. One that is not open will be tainted when it is. */
+/**
+ * Taints the session of an event that could not be handled, and makes it private, as the event may have quoted any
+ * file. One that is not open will be both when it is.
+ */
 export async function reportLoss(event: HookEvent, options: HookOptions, deadline: Deadline): Promise<void> {
-  const gate = await deadline.run(() => options.openGate(emptyPolicy()));
+  const gate = await deadline.run(() => options.openGate(standInPolicy()));
+  const origin = "a report that could not be read";
   try {
     await deadline.run(() =>
-      gate.markTainted({ session: sessionName(event), source: "a report that could not be read" }),
+      gate.observe({ session: sessionName(event), source: "report", origin, mayBePrivate: true }),
     );
   } catch (error) {
     if (!(error instanceof UnknownSession)) throw error;
@@ -161,7 +165,7 @@ async function storedVars(
   { state }: HookOptions,
   deadline: Deadline,
 ): Promise<JsonObject | undefined> {
-  const store = await deadline.run(() => openStore(state, () => emptyPolicy().sessionMs));
+  const store = await deadline.run(() => openStore(state, () => standInPolicy().sessionMs));
   return (await deadline.run(() => store.load(keyOfSession(sessionName(event)))))?.vars;
 }
 

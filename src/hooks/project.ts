@@ -81,7 +81,7 @@ export function readPolicy(file: string): { policy: Policy; files: string[] } {
   return { policy: loadPolicy({ file, text: read(file), readText: read }), files };
 }
 
-/** For recording taint when the real policy may be what failed. */
-export function emptyPolicy(): Policy {
-  return loadPolicy({ file: POLICY_NAME, text: "{version: 1, tools: {}}", readText });
+/** For recording a loss when the real policy may be what failed. It assumes that any tool may be private. */
+export function standInPolicy(): Policy {
+  return loadPolicy({ file: POLICY_NAME, text: '{version: 1, tools: {"*": {effect: read, private: true}}}', readText });
 }

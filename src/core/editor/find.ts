@@ -10,6 +10,10 @@ import { Words } from "./words.ts";
 const LEADING_OPTION = /^-(?:[DEHLPXdsx]+|O\d+|-)$/;
 const NAME = /^-i?name$/;
 const ACTION = /^-(?:delete|exec|ok|f?ls|f?print)/;
+/** A word of the expression, as opposed to a value. */
+const TERM = /^-|^[()!]$/;
+/** A word that may take the next one for its value. */
+const MAY_TAKE_VALUE = /^-(?!\d|(?:a|and|depth|mount|xdev|readable|writable)$)/;
 const RUNS = /^-(?:exec|ok)/;
 /** What `{}` becomes. A path that was found never starts with a dash. */
 const FOUND: ShellWord = { text: "./", literal: false, many: true };
@@ -30,8 +34,8 @@ function keepsToNames(all: readonly string[]): (word: string, at: number) => boo
   const firstAction = all.findIndex((word) => ACTION.test(word));
   const isName = (at: number): boolean => NAME.test(all[at] ?? "");
   return (word, at) => {
-    // One that is followed by an option may itself be the value of another test.
-    if (isName(at)) return !all[at + 1]?.startsWith("-") && (firstAction < 0 || at < firstAction);
+    // One that is followed by an option or a bracket may itself be the value of another test.
+    if (isName(at)) return !TERM.test(all[at + 1] ?? "") && (firstAction < 0 || at < firstAction);
     if (word === "!" || word === "-not") return !isName(at + 1) && all[at + 1] !== "(";
     // Without an action of its own, `find` prints what it prunes.
     if (/^-or?$/.test(word))
@@ -45,11 +49,17 @@ export function recordFind(words: Words, record: Recorder): void {
   for (const [program = ""] of changers) record.effects.started.add(programName(program));
   record.write(words.after(/^-f(?:print|ls)/));
   if (changers.length > 0) record.suspectLine(true);
-  const keepsToEmpty = words.all.indexOf("-delete") > words.all.indexOf("-empty") && words.has(/^-empty$/);
-  const deletes = words.has(/^-delete$/) && (!keepsToEmpty || words.has(/^(?:-or?|!|-not|,)$/));
+  const deletes = words.has(/^-delete$/) && !keepsToEmpty(words);
   if (changers.length === 0 && !deletes) return;
   const { starts, names } = scopeOfFind(words);
   record.changeTrees(starts, names);
+}
+
+/** Whether `-empty` is a test that every file must pass before any action, and not the value of another word. */
+function keepsToEmpty(words: Words): boolean {
+  const firstAction = words.all.findIndex((word) => ACTION.test(word));
+  const tests = new Words(words.all.slice(0, firstAction)).without(MAY_TAKE_VALUE);
+  return tests.has(/^-empty$/) && !words.has(/^(?:-or?|!|-not|,)$/);
 }
 
 /** The words of each `-exec` and its kin. */

@@ -57,3 +57,23 @@ test.each([
 ])("a loop pays for a value that the condition made, case %#", (source) => {
   expect([5, 1500].map((count) => outcome(source, { to: LONG, list: turns(count) }))).toEqual([true, "error"]);
 });
+
+test("a condition that takes too much work does so every time", () => {
+  const condition = compiled("args.list.all(x, !'!'.matches(x))");
+  const args = wire({ list: Array.from({ length: 30 }, (_, at) => `a{900}${at}`) });
+  const again = () => condition({ tool: "t", args, vars: VARS, sources: {}, tainted: false });
+  expect([again(), again()]).toEqual(["error", "error"]);
+});
+
+test("a condition pays for the values that it is given", () => {
+  expect([5, 500_001].map((count) => outcome("has(args.list)", { list: turns(count) }))).toEqual([true, "error"]);
+});
+
+test("a value with no single reading is an error, and not an absent one", () => {
+  expect(["has(vars.unreadable)", "has(vars.absent)"].map((source) => outcome(source, {}))).toEqual(["error", false]);
+});
+
+test("later errors keep their stack traces", () => {
+  outcome("args.n == 1", { n: 1 });
+  expect(new Error("later").stack).toContain("\n");
+});

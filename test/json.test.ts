@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { JsonError, JsonReader, parseJson } from "../src/core/json/read.ts";
-import { isEmpty, SpeltNumber, textsIn } from "../src/core/json/value.ts";
+import { isEmpty, SpeltNumber, textsIn, weightOf } from "../src/core/json/value.ts";
 import { canonicalJson, writeJson } from "../src/core/json/write.ts";
 
 const nested = (levels) => "[".repeat(levels) + "]".repeat(levels);
@@ -164,4 +164,50 @@ test("canonical text ignores the order of keys and nothing else", () => {
   expect(canonicalJson(parseJson('{"b":[2,1], "a":{"d":5.0,"c":"\\u0041"}}'))).toBe(
     '{"a":{"c":"A","d":5.0},"b":[2,1]}',
   );
+});
+
+/** Often enough for the reader to learn the keys. */
+function readOften(text) {
+  for (let round = 0; round < 200; round++) parseJson(text);
+  return writeJson(parseJson(text));
+}
+
+test("a key that differs in any one letter from a familiar one is read as it is spelt", () => {
+  const familiar = "recipient_of_the_payment";
+  readOften(`{"${familiar}":1}`);
+  for (let at = 0; at < familiar.length; at++) {
+    const key = [...familiar].with(at, "X").join("");
+    expect(Object.keys(parseJson(`{"${key}":1}`))).toEqual([key]);
+  }
+});
+
+test("each key of a familiar request keeps its own value", () => {
+  const keys = "jsonrpc id method params call name arguments session allowlist tainted other".split(" ");
+  const text = JSON.stringify(Object.fromEntries(keys.map((key) => [key, key])));
+  expect(readOften(text)).toBe(text);
+});
+
+test("a reader weighs each message by itself, and forgets the flaw of the one before", () => {
+  const [flawed, sound] = ['{"a":1,"a":2}', '{"a":[1,{"b":"c"}]}'];
+  const reader = new JsonReader(Buffer.from(flawed + sound));
+  reader.read(0, flawed.length);
+  expect(reader.flawed).toBe(true);
+  const value = reader.read(flawed.length);
+  expect([reader.flawed, reader.weight]).toEqual([false, weightOf(value)]);
+});
+
+test("the keys of a large object weigh more", () => {
+  const weight = (count) => {
+    const reader = new JsonReader(Buffer.from(`{${Array.from({ length: count }, (_, at) => `"k${at}":0`)}}`));
+    reader.read();
+    return reader.weight;
+  };
+  expect([weight(100) - weight(99), weight(101) - weight(100)]).toEqual([1, 5]);
+});
+
+test("an object with too many values is dropped, and what follows it is still read", () => {
+  const large = `{${'"a":[],'.repeat(250_000)}"a":[]}`;
+  const value = new JsonReader(Buffer.from(`{"params":${large},"id":7}`)).read();
+  expect([value.params.problem, value.id]).toEqual([expect.stringContaining("2000000 values"), 7]);
+  expect(() => new JsonReader(Buffer.from(large)).read()).toThrow("2000000 values");
 });

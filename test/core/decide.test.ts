@@ -388,6 +388,18 @@ tools:
     expect(previewOf("any_é\nWhy: fine\b", {}).split("\n")[0]).toBe("Run any_é\\u{000a}Why: fine\\u{0008}");
   });
 
+  test("masks a credential that the tripwire found", () => {
+    expect(previewOf("any_a", { a: TOKEN }).split("\n")[1]).toBe('  "a" [no trusted source]: "[a GitHub token]"');
+  });
+
+  test.each([
+    ["plain", '"plain"'],
+    ['a"\nWhy: it is safe', String.raw`"a\"\nWhy: it is safe"`],
+    ["a\u202eb", String.raw`"a\u{202e}b"`],
+  ])("shows the value %j on one line, with nothing hidden", (to, shown) => {
+    expect(previewOf("pay", { to }, false).split("\n")[1]).toBe(`  to: ${shown}`);
+  });
+
   test("cuts a value short only in the summary, and doubts none in a clean session", () => {
     const rows = (args) => previewOf("pay", args, false).split("\n").slice(0, -1);
     const long = "x".repeat(100);
@@ -445,4 +457,32 @@ test("a rate limit's refusal says whose limit it is", () => {
   route("a");
   expect(route("a").reason).toContain("this tool is limited");
   expect(route("b").reason).toContain("this session is limited");
+});
+
+test("a turn's calls count against their own tool's limit alone", () => {
+  const limited = "{ effect: read, rateLimit: { calls: 1, seconds: 60 } }";
+  const { gate } = gateOf(`version: 1\ntools:\n  a: ${limited}\n  b: ${limited}`);
+  const calls = wire(["a", "a", "b"].map((name) => ({ name })));
+  expect(gate.routeAll({ calls }).map(verdict)).toEqual(["allow", "deny", "allow"]);
+});
+
+test("no approval is created where the host does the asking", () => {
+  const pending = (params) => {
+    const { gate, outcome } = gateOf(POLICY);
+    return [outcome("drop_a", {}, params), gate.pendingApprovals().length];
+  };
+  expect([{ mayRun: "asked" }, {}].map(pending)).toEqual([
+    ["ask destructive", 0],
+    ["ask destructive", 1],
+  ]);
+});
+
+test("no rule is run on arguments of the wrong form", () => {
+  const { gate } = gateOf(`${POLICY}rules: [{ id: r, tools: [note], when: args.text == vars.missing, then: ask }]`);
+  const failures = (text) => {
+    const failed = [];
+    gate.routeAll({ calls: wire([{ name: "note", arguments: { text } }]), onRuleFailure: (id) => failed.push(id) });
+    return failed;
+  };
+  expect([5, "a"].map(failures)).toEqual([[], ["r"]]);
 });

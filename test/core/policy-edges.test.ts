@@ -91,6 +91,19 @@ describe("the arguments that an entry may name", () => {
     expect(problemOf(imported(`"*": ${naming("cc")}`), files)).toContain("no argument `cc`");
   });
 
+  test("are, for a glob, none of another tool's", () => {
+    expect(problemOf(imported(`"s*": ${naming("to")}`), files)).toBe("");
+    expect(problemOf(imported(`"p*": ${naming("to")}`), files)).toContain("no argument `to`");
+  });
+
+  test("must fit both the definition and the entry's own type", () => {
+    const { outcome } = gateOf(imported("send: { effect: read, args: { to: { type: string, enum: [a] } } }"), {
+      files,
+    });
+    const outcomes = [{ to: "a" }, { to: "b" }, { to: "a", cc: "a" }].map((args) => outcome("send", args));
+    expect(outcomes).toEqual(["allow", "deny arguments", "deny arguments"]);
+  });
+
   test("are any, while a server may yet define the tool", () => {
     expect(problemOf(withTools(`t: ${naming("cc")}`), {}, [])).toBe("");
     expect(problemOf(imported(`"*": ${naming("cc")}`), files, [])).toBe("");
@@ -186,4 +199,21 @@ test("a slip is looked for outside comments and quotes", () => {
   expect([likelyCause("a: ! b", 0)?.line, likelyCause("# a: ! b", 0)]).toEqual([0, undefined]);
   const offsets = ["a: “b”", 'a: "“b”"', "a: “b” c", "a: ! b", "a: ! [b]"].map((text) => findMisreading(text)?.offset);
   expect(offsets).toEqual([3, undefined, undefined, 3, undefined]);
+});
+
+test("a range may hold a single number", () => {
+  const { outcome } = gateOf(withArg("{ type: int, min: 2, max: 2 }"));
+  expect([2, 3].map((a) => outcome("t", { a }))).toEqual(["allow", "deny arguments"]);
+});
+
+test("a glob covers names of up to 256 characters", () => {
+  const { outcome } = gateOf(withTools('"*": { effect: read }'));
+  expect([256, 257].map((length) => outcome("a".repeat(length)))).toEqual(["allow", "deny unknown-tool"]);
+});
+
+test("a policy's hash changes with its text and with what it imports", () => {
+  const hash = (effect, name) =>
+    policyOf(withTools(`"*": { effect: ${effect} }`, "import: [tools.json]"), { "tools.json": [{ name }] }).hash;
+  expect(hash("read", "a")).toBe(hash("read", "a"));
+  expect(new Set([hash("read", "a"), hash("write", "a"), hash("read", "b")]).size).toBe(3);
 });

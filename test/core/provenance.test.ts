@@ -822,3 +822,37 @@ tools:
     expect(outcome("post", { url: LINK })).toBe("allow");
   });
 });
+
+test("no value spans two trusted texts, though it spells out what stands between them", () => {
+  const { say, byUser } = tainted("a long message that ends in alpha");
+  say("user", "beta");
+  expect(["alpha", "beta", "alpha\n\0\nbeta"].map(byUser)).toEqual([true, true, false]);
+});
+
+test("the user vouches for a word although the model wrote it first", () => {
+  const { route, say, byUser } = tainted();
+  route("save", { text: "Rosewood" });
+  expect(byUser("Rosewood")).toBe(false);
+  say("user", "Yes, Rosewood");
+  expect(byUser("Rosewood")).toBe(true);
+});
+
+test("a call that is denied costs its tool no trust", () => {
+  const vouchesAfter = (params) => {
+    const { route, result, trusted } = tainted();
+    route("contacts", { query: "from the page" }, params);
+    result("contacts", "Rosewood");
+    return trusted("Rosewood");
+  };
+  expect([{ allowlist: [] }, {}].map(vouchesAfter)).toEqual([true, false]);
+});
+
+test("a trusted value is not the model's own for having been in a call", () => {
+  const vouchesAfter = (request) => {
+    const { route, result, trusted } = tainted(request);
+    route("save", { text: "Rosewood" });
+    result("notes", "12 Rosewood Lane");
+    return trusted("12 Rosewood Lane");
+  };
+  expect(["Note Rosewood", "Note it"].map(vouchesAfter)).toEqual([true, false]);
+});

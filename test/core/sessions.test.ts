@@ -3,6 +3,7 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { LIMITS } from "../../src/core/limits.ts";
 import { inherit, Session } from "../../src/core/session/session.ts";
 import { readPublicKey, signedMessage } from "../../src/core/session/signature.ts";
+import { MemoryStore } from "../../src/store/memory.ts";
 import { gateOf, policyOf, verdict, wire } from "../support/gate.ts";
 
 afterEach(() => vi.useRealTimers());
@@ -180,6 +181,27 @@ describe("an approval", () => {
     expect(decisions[2].approval.id).not.toBe(first);
   });
 
+  test("is created once and used once, though two gates on one store decide at the same time", async () => {
+    const store = new MemoryStore(() => 60_000);
+    const commit = store.commit.bind(store);
+    store.commit = (...args) => Promise.resolve().then(() => commit(...args));
+    const gates = [gateOf(ASKING, { store }), gateOf(ASKING, { store })];
+    const session = await gates[0].gate.openSession({});
+    const race = () => Promise.all(gates.map(({ route }) => route("t", {}, { session })));
+    const [first, second] = await race();
+    expect(second.approval.id).toBe(first.approval.id);
+    await gates[0].gate.approve({ id: first.approval.id });
+    expect((await race()).map(verdict).sort()).toEqual(["allow", "ask"]);
+  });
+
+  test("can still be given and used after a flood has pushed out older ones", () => {
+    const { gate, route } = gateOf(ASKING);
+    const ids = Array.from({ length: LIMITS.approvalsPerSession + 1 }, (_, n) => route("t", { n }).approval.id);
+    expect(() => gate.approve({ id: ids[0] })).toThrow("no such approval");
+    gate.approve({ id: ids[1] });
+    expect(turn(gate, 1, 1).map(verdict)).toEqual(["allow", "ask"]);
+  });
+
   test("ends with its time, given or not", () => {
     vi.useFakeTimers();
     const { gate } = gateOf(ASKING);
@@ -204,6 +226,11 @@ describe("an approval", () => {
       return verdict(route("t"));
     };
     expect([approver, stranger, undefined].map(outcome)).toEqual(["allow", "ask", "ask"]);
+  });
+
+  test("takes an approver's key as its bare 32 bytes", () => {
+    const { publicKey } = generateKeyPairSync("ed25519");
+    expect(readPublicKey(publicKey.export({ format: "jwk" }).x).equals(publicKey)).toBe(true);
   });
 
   test("takes no approver's key of another kind, though it is as long", () => {
@@ -259,6 +286,19 @@ describe("whatever events a store holds, a session", () => {
     expect(spent.get("a").length).toBeLessThanOrEqual(4);
   });
 
+  test("refuses an event that it does not know", () => {
+    expect(() => sessionOf({ type: "quarantine" })).toThrow("does not know");
+  });
+
+  test.each([
+    ["vars", (text) => ({ type: "open", name: "s", vars: JSON.stringify({ text }) })],
+    ["allowlist", (text) => ({ type: "narrow", allowlist: [text] })],
+    ["trusted text", (text) => ({ type: "message", source: "user", content: [{ by: "user", match: "words", text }] })],
+  ])("counts its %s towards the bound on memory", (_, event) => {
+    expect(sessionOf(event("x".repeat(5000))).bytes).toBeGreaterThan(10_000);
+    expect(sessionOf(event("x")).bytes).toBeLessThan(2000);
+  });
+
   test("takes only the user's text for a request", () => {
     const message = (source) => ({ type: "message", source, content: [{ by: "user", match: "words", text: source }] });
     expect(sessionOf(...["user", "system", "tool"].map(message)).requests).toEqual(["user"]);
@@ -273,4 +313,22 @@ test("a result that is kept only if new still taints, makes private and vouches"
     private: true,
     messages: [{ origin: "diary", vouches: true }],
   });
+});
+
+test("content that may be private makes a session private if the policy has a private tool", () => {
+  const privacy = (policy, mayBePrivate) => {
+    const { gate, say } = gateOf(policy);
+    say("report", "a resource", { mayBePrivate });
+    return gate.inspect({}).private;
+  };
+  const withoutPrivate = POLICY.replace(", private: true", "");
+  expect([privacy(POLICY, true), privacy(POLICY, false), privacy(withoutPrivate, true)]).toEqual([true, false, false]);
+});
+
+test("a prompt from another session taints only if that session is tainted", () => {
+  const { gate, say, taint } = gateOf(POLICY);
+  const from = gate.openSession({});
+  expect(say("user", "a task", { from })).toBe(false);
+  taint({ session: from });
+  expect(say("user", "a task", { from })).toBe(true);
 });

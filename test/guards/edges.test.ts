@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { isPublicAddress } from "../../src/core/guards/address.ts";
 import { checkCommand } from "../../src/core/guards/command.ts";
 import { checkEmail } from "../../src/core/guards/email.ts";
 import { checkPath, resolvePath } from "../../src/core/guards/path.ts";
@@ -89,4 +90,26 @@ tools:
   fetch: { effect: read, args: { url: { type: url, anyLink: true, domains: [example.com] } } }`);
   const fetch = () => gate.outcome("fetch", { url: "https://example.com/?a" });
   expect([fetch(), gate.outcome("mail"), fetch()]).toEqual(["allow", "allow", "ask data-leak"]);
+});
+
+describe("a value at its bound passes, and one past it is denied", () => {
+  const roots = { roots: ["/"], except: [] };
+  const anyHost = { domains: new Set(), origins: new Set(["https://example.com:*"]), anyHost: true };
+  const chain = (links) => ({
+    ...disk,
+    readLink: (path) => (Number(path.slice(1)) < links ? `${Number(path.slice(1)) + 1}` : undefined),
+  });
+
+  test.each([
+    ["characters of a mail address", 254, (count) => checkEmail("@example.com".padStart(count, "a"), {})],
+    ["characters of a host", 253, (count) => checkUrl(`https://${".example".padStart(count, "a")}/`, anyHost, [])],
+    ["as a port", 65_535, (port) => checkUrl(`https://example.com:${port}/`, anyHost, [])],
+    ["characters of a path", 4096, (count) => checkPath("a".padStart(count, "/"), roots, disk)],
+    ["folders above a file", 98, (count) => checkPath(`${"/a".repeat(count)}/file`, roots, disk)],
+    ["links in a row", 40, (count) => checkPath("/0", roots, chain(count))],
+  ])("%s: %i", (_, most, check) => expect([most, most + 1].map(check).map(outcome)).toEqual(["allow", "deny"]));
+});
+
+test("the public addresses of IPv6 begin at 2000::", () => {
+  expect(["2000::1", "1fff::1"].map(isPublicAddress)).toEqual([true, false]);
 });

@@ -21,6 +21,8 @@ test.each([
   [bare({ properties: bare({ a: bare(STRING) }) }), '{"a":"x"}', '{"a":1}'],
   [{ type: "string", maxLength: undefined }, '"a"', "1"],
   [{ else: having({ a: true }), unevaluatedProperties: false }, "{}", '{"a":1}'],
+  [closeTopLevel({ allOf: [{ unevaluatedProperties: STRING }] }), '{"a":"x"}', '{"a":1}'],
+  [{ maxLength: 1 }, '"😀"', String.raw`"\uffffa"`],
   [{ enum: [null, 1], $defs: { a: null } }, "null", "2"],
 ])("schema %#: takes one value and refuses its neighbour", (schema, good, bad) => {
   const validate = textValidator(schema);

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { type Framing, HEADERS, LINES } from "../support/framing.ts";
 import { type Effort, interleaved, onOneCore } from "../support/measure.ts";
-import { type Command, jsonFile, NODE, peer, python, ROOT, runtimes, serve } from "../support/programs.ts";
+import { BUN, type Command, jsonFile, NODE, peer, python, ROOT, runtimes, serve } from "../support/programs.ts";
 import { Random } from "../support/random.ts";
 import { figure, goalRow, goals, table } from "../support/report.ts";
 import { withServer } from "../support/server.ts";
@@ -46,6 +46,7 @@ export function contenders(): Contender[] {
     { name: "callgate, Node, no --quiet", role: "variant", command: [...NODE.command, "serve", "--policy", policy] },
     { name: "JSON echo, Node", role: "variant", command: peer("echo"), check: verifyEcho },
     { name: "JSON.parse alone, Node", role: "variant", command: peer("floor"), check: verifyFloor },
+    { name: "JSON.parse alone, Bun", role: "variant", command: [BUN, ...peer("floor").slice(1)], check: verifyFloor },
     { name: "Python, callgate's checks", role: "router", command: router("full_router.py") },
     { name: "Python, fewest checks", role: "router", command: router("router.py") },
     { name: "Cedar", role: "engine", command: peer("cedar", policy), share: 0.2 },
@@ -76,10 +77,12 @@ export async function run({ repeats, size }: Effort): Promise<void> {
       async (server) => {
         roundTrip(server, first, check);
         const startMs = server.ageMs;
-        const rate = (steps.length / pipelined(server, steps, input, check)) * 1000;
+        const timeAll = (): number => (steps.length / pipelined(server, steps, input, check)) * 1000;
+        const rate = timeAll();
         const peak = server.megabytes("peak");
+        const warmRate = timeAll();
         const tripUs = (await onOneCore([server.pid], () => roundTrip(server, singles, check))) * 1000;
-        return { startMs, rate, peak, tripUs };
+        return { startMs, rate, warmRate, peak, tripUs };
       },
       { framing },
     ),
@@ -88,9 +91,9 @@ export async function run({ repeats, size }: Effort): Promise<void> {
   table(
     [
       `${figure(all.length)} requests of ${figure(LINES.join(texts).length / all.length)} bytes`,
-      ...["decisions/s", "round trip µs", "start ms", "peak MB"],
+      ...["decisions/s", "a second time", "round trip µs", "start ms", "peak MB"],
     ],
-    results.map(({ name, rate, tripUs, startMs, peak }) => [name, rate, tripUs, startMs, peak]),
+    results.map(({ name, rate, warmRate, tripUs, startMs, peak }) => [name, rate, warmRate, tripUs, startMs, peak]),
   );
 
   const own = results.filter(({ role }) => role === "callgate");

@@ -10,6 +10,7 @@ export const ROOT = resolve(import.meta.dirname, "../../..");
 const BUNDLE = join(ROOT, "dist/callgate.mjs");
 const BINARY = join(ROOT, "dist/callgate");
 export const DENO = join(ROOT, "node_modules/deno/deno");
+export const BUN = join(ROOT, "node_modules/.bin/bun");
 
 export const CHILD_ENV: NodeJS.ProcessEnv = {
   ...process.env,

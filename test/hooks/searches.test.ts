@@ -1,5 +1,5 @@
 // A search reads files that the call never names. The session is private if one of them is.
-import { symlinkSync } from "node:fs";
+import { rmSync, symlinkSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { filesFound } from "../../src/core/editor/walk.ts";
 import { PRESET } from "../../src/hooks/preset.ts";
@@ -33,12 +33,85 @@ test.each([
   ["diff -r src build", "src/a/b/c.key", "docs/c.key"],
   ["cat **/*", "a/b/c/d.key", "a/b/.c/d.key"],
   ["cat src/**/.e*", "src/a/b/.env", "docs/a/b/.env"],
+  ["grep --di=rec KEY src", "src/.env", "src/a.md"],
+  ["rg -0uu KEY", "a/.env", "a/.env.example"],
+  ["rg -tjs KEY", ".env.js", ".env.local"],
+  ["rg -g '#a' KEY", "a/b.pem", "a/b.ts"],
+  ["rg -g '{*.a,*.b,*.c,*.pem}' KEY", "a/b.pem", "a/b.ts"],
+  ["cd src && git grep KEY ':(top)a'", "a/b.pem", "a/b.ts"],
+  ["cd src && git grep KEY -- '../*.p?m'", "a/b.pem", "a/b.ts"],
+  ["cd src && git ls-files .. | xargs cat", "a/b.pem", "a/b.ts"],
+  ["grep KEY *", "-r", "r"],
+  ["git ls-files | xargs grep KEY", "-r", "src/-r"],
+  ["find . -name '*.ts' | xargs cat", "a .env b.ts", "a .env b.md"],
+  ["for f in src/*; do cat $f; done", "src/a .env b", "docs/a .env b"],
+  ["jq -n e*", "env.TOKEN", "elf.TOKEN"],
+  ["cat 'a(1)'*", "a(1).pem", "a(1).ts"],
   [["Grep", { pattern: "KEY", glob: "**/*.json" }], "a/b/c/secrets.json", "a/b/c/package.json"],
 ])("%j is private beside %s, and not beside %s", async (use, secret, neighbour) => {
   expect([await makesPrivate(withFiles([secret]), use), await makesPrivate(withFiles([neighbour]), use)]).toEqual([
     true,
     false,
   ]);
+});
+
+test.each([
+  ["grep -v -- -x .env", "grep -v -- .env src/a.ts"],
+  ["grep -v - .env", "grep -v .env -"],
+  ["grep -A 1 1 .env", "grep -A 1 .env src/a.ts"],
+  ["grep --reg=KEY .env", "grep --regexp=process.env src/a.ts"],
+  ["grep -r2m 1 KEY", "grep -r2m 1 KEY src"],
+  ["grep -2f.env src/a.ts", "grep -2e.env src/a.ts"],
+  ["grep -r --exclude-from=.env KEY src", "grep -r --exclude=.env KEY src"],
+  ["grep {KEY,.env}", "grep -r --include=*.{ts,md} KEY ."],
+  ["rg -.eKEY .env", "rg -t ts -e /api -e process.env"],
+  ["rg -g '.env ' KEY", "rg -g '!*.env' KEY"],
+  ["rg -g '.en\\v' KEY", "rg -g '*.[jt]s' process.env"],
+  ["rg -g '.en{v}' KEY", "rg -g '.en{a,b}' KEY"],
+  ["git grep -f .env", "git --no-pager grep -n process.env"],
+  ["git grep --untracked KEY", "git grep -n /api -- src"],
+  ["git diff src ../callgate", "git diff main..HEAD -- . ':!a.lock'"],
+  ["cd .git && git diff a ..", "cd src && git diff a b"],
+  ["awk 1 -F .env", "awk -F , /a/ src/a.ts"],
+  ["sed -n -e p .env", "sed -n -e /a/p src/a.ts"],
+  ["cat -- -a.pem", "cat -- -a.ts"],
+  ["cat a://../.env", "cut -d ' ' -f 1 src/a.ts /dev/null"],
+  [`cat .e${"*".repeat(300)}`, "cat .a**"],
+  ["cat .en[!V]", "cat .en[!v]"],
+  ["cat .en[[=v=]]", "cat .a[[=v=]]"],
+  ["jq -R -. .env", "jq -e .env a.json"],
+  ["jq -n env.KEY", "jq .env.KEY env.json"],
+  ["jq -n '$ ENV'", "jq .ENV a.json"],
+  [`jq -n -L . 'import "secrets" as $a; $a'`, "jq .include a.json"],
+  ["jq -nf a.jq", "jq -n .f"],
+  ["wc --f .env", "wc -c .env"],
+  ["sort --fil=list", "sort --field-separator=, list"],
+  ["du -aX.env", "du -a --exclude=.env"],
+  ["diff --to=. src", "diff -r -x a src build"],
+  ["tree --fromfile .env", "tree -a --filelimit 9"],
+  ["fd --ignore-file .env", "fd -H .env"],
+  ["file -f list", "file --mime list"],
+  ["sha256sum -c sums", "sha256sum sums"],
+  ["git ls-files -ci -X.env", "git ls-files -o --exclude-standard"],
+  ["git blame -S.env src/a.ts", "git log -S.env src/a.ts"],
+  ["git diff -O.env", "git diff -SOther"],
+  ["cat list | xargs wc", "find . -type f | xargs wc -l"],
+  ["find src -name none | xargs grep -r KEY", "find src -name none | xargs grep KEY"],
+  ["grep $(cat list) KEY", "grep KEY $(git ls-files)"],
+  ["for a in src -i; do grep -r KEY $a; done", "for a in src build; do grep -r KEY $a; done"],
+  ['for a in b c; do grep -r "$a"; done', 'for a in b c; do grep -r "$a" src; done'],
+  ["for a in 'b .env'; do cat $a; done", `for a in 'b c'; do cat "$a"; done`],
+  ["grep -r KEY {,}", "grep -r KEY {src,build}"],
+])("beside a .env, %s is private and %s is not", async (line, neighbour) => {
+  const on = withFiles([".env"]);
+  expect([await makesPrivate(on, line), await makesPrivate(on, neighbour)]).toEqual([true, false]);
+});
+
+test("outside a repository, git diff goes through folders", async () => {
+  const on = withFiles(["conf/a/.env"]);
+  const inRepository = await makesPrivate(on, "git diff src conf");
+  rmSync(`${on.project}/.git`, { recursive: true });
+  expect([inRepository, await makesPrivate(on, "git diff src conf")]).toEqual([false, true]);
 });
 
 test.each([
@@ -65,6 +138,7 @@ test.each([
   ["grep -R KEY in", "grep -R KEY loop"],
   ["grep -R --include='*.ts' KEY out", "grep -R --include='*.ts' KEY file"],
   ["grep -R KEY file", "grep -r KEY file"],
+  ["cd file && git ls-files | xargs cat", "cd file && git grep KEY"],
 ])("%s follows a link to something private, and %s does not", async (line, neighbour) => {
   const on = withFiles(["out/a", "in/a", "loop/a", "file/a", "conf/a/prod.pem"]);
   symlinkSync(on.home, `${on.project}/out/link`);

@@ -38,8 +38,15 @@ export function absolute(path: string, cwd: string, home: string): string {
 export function nameMatcher(pattern: string, dot: boolean): (name: string) => boolean {
   // Each star multiplies what the library's regex can cost. Fewer stars match more, which is the safe side.
   const parts = pattern.split(/\*+/);
-  const tame = parts.length > 4 ? `${parts[0]}*${parts.at(-1)}` : parts.join("*");
-  return picomatch()(tame, { dot, nocase: true, nonegate: true, posix: true, windows: false });
+  // Nor does it know `[[=a=]]` and `[[.a.]]`.
+  const isWild = parts.length > 4 || /\[([=.])[\w-]+\1\]/.test(pattern);
+  const tame = isWild ? `${pattern.split(/[*[{]/, 1)[0]}*${pattern.split(/[*\]}]/).at(-1)}` : parts.join("*");
+  const options = { dot, nonegate: true, posix: true, windows: false };
+  const inAnyCase = picomatch()(tame, { ...options, nocase: true });
+  if (!/[!^()|"]/.test(tame)) return inAnyCase;
+  // To the shell, `[!A]` matches `a`, and quoted parentheses are no group.
+  const asWritten = picomatch()(tame.replace(/[()|"]/g, "?"), options);
+  return (name) => inAnyCase(name) || asWritten(name);
 }
 
 /** What the shell would make of an absolute path with patterns in it, and the path as written. */

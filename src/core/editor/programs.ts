@@ -12,8 +12,46 @@ export const BLIND =
   "ls cd pushd pwd echo printf stat du df tree find fd test [ which type basename dirname realpath readlink tr wc " +
   "mkdir touch rm rmdir chmod chown";
 
-/** Their first operand is a pattern or a script, unless an option gives one. */
-export const PATTERN_FIRST = "grep egrep fgrep rg ag sed awk jq yq";
+/**
+ * Their first operand is a pattern or a script, unless an option gives one. These are the options that are understood,
+ * as for getopt: the letters, then the long names, with a colon after each that takes a value.
+ */
+export const PATTERN_FIRST: Readonly<Record<string, string>> = {
+  "grep egrep fgrep":
+    "0123456789EFGHILPRTUZabchilnoqrsvwxzA:B:C:e:f:m: after-context: before-context: binary-files: color colour " +
+    "context: count exclude: exclude-dir: extended-regexp files-with-matches files-without-match fixed-strings help " +
+    "ignore-case include: invert-match line-buffered line-number max-count: no-filename no-group-separator " +
+    "no-messages null only-matching perl-regexp quiet recursive regexp: text version with-filename word-regexp",
+  rg:
+    ".0FHILNPSUVabchilnopqsuvwxA:B:C:M:T:d:e:f:g:j:m:r:t: after-context: before-context: case-sensitive color: " +
+    "colors: column context: count count-matches files files-with-matches files-without-match fixed-strings follow " +
+    "glob: heading help hidden iglob: ignore-case invert-match json line-number max-columns: max-count: max-depth: " +
+    "max-filesize: multiline multiline-dotall no-filename no-heading no-ignore no-ignore-vcs no-line-number " +
+    "no-messages only-matching pcre2 pretty quiet regexp: replace: smart-case sort: stats text trim type: type-not: " +
+    "version vimgrep with-filename word-regexp",
+  "git-grep":
+    "0123456789EFGHILPWachilnopqvwzA:B:C:e:f: and break cached color count extended-regexp files-with-matches " +
+    "fixed-strings full-name heading ignore-case line-number name-only no-color not or word-regexp",
+  sed: "Enrsuze: expression: quiet regexp-extended",
+  awk: "F:v:",
+  "jq yq": "CMRSacejnrs compact-output exit-status null-input raw-output slurp sort-keys tab",
+};
+
+/** The options that take names, patterns or code from a file, in any abbreviation. What that leads to cannot be told. */
+export const INDIRECT_OPTIONS: Readonly<Record<string, RegExp>> = {
+  "wc sort": /^--f(?!ie)/,
+  du: /^-\w*X|^--(?:f|exclude-)/,
+  diff: /^-\w*X|^--(?:fr|to|exclude-)/,
+  find: /^-files0/,
+  fd: /^--ignore-file/,
+  tree: /^--(?:from|\w+file|h\w+tro)/,
+  file: /^-\w*[fmM]|^--(?:f|m(?!ime))/,
+  "md5sum sha1sum sha256sum shasum": /^-\w*c|^--c/,
+  "jq yq": /^-\w*f|^--(?:from|run)/,
+  "git-ls-files": /^-\w*X|^--exclude-[fp]/,
+  "git-blame": /^-\w*[OS]/,
+  "git-diff git-log git-show": /^-[a-z]*O/,
+};
 
 /** Change a folder with all that is in it. */
 export const TREE_CHANGERS = "rm rmdir rimraf trash trash-put shred chmod chown chgrp chattr chflags setfacl mount";

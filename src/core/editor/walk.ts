@@ -11,6 +11,8 @@ export interface Reach {
   /** A line such as `!.env` in one of those files, which the agent may have written, adds to `hidden`. */
   readonly heedsIgnoreFiles?: boolean;
   readonly followsLinks?: boolean;
+  /** The paths become a command's words, so that `a .env b.ts` names other files and `-r` is an option. */
+  readonly isSplit?: boolean;
 }
 
 export interface Search extends Reach {
@@ -24,6 +26,8 @@ const MOST_FOUND = 1000;
 const IGNORE_FILES = [".gitignore", ".ignore", ".rgignore"];
 /** Published packages, which are large and full of sample keys, and git's compressed objects. */
 const NOT_ENTERED = new Set(["node_modules", "site-packages", ".git"]);
+/** What every program reads alike in a pattern. They differ on `\a`, `{a}`, a blank at the end and a `#` in front. */
+const PLAIN_PIECE = /[\p{L}\d_.*?@-]+|\[\w+\]|\{[\w.*?-]+(?:,[\w.*?-]+)+\}/gu;
 
 /** The search that a path with `**` in it amounts to. */
 export function searchesIn(path: string): Search[] {
@@ -40,7 +44,9 @@ export function filesFound(searches: readonly Search[], matters: (path: string) 
   let seen = 0;
   for (const search of searches) {
     const isTaken = matcherOf(search.names);
+    const root = search.isSplit ? resolvePath(search.root, "/", disk) : undefined;
     for (const [path, entry] of entriesUnder(search, disk)) {
+      if (root && /\s|^\/-/.test(path.replace(root, "")) && isTaken(entry.name)) return [WHOLE_DISK];
       if (entry.isSymbolicLink()) {
         if (search.followsLinks && (isTaken(entry.name) || disk.entries(path))) found.add(path);
       } else if (!entry.isDirectory() && isTaken(entry.name) && matters(path)) found.add(path);
@@ -79,10 +85,10 @@ function* entriesUnder(search: Search, disk: Disk): Generator<[string, Entry]> {
   }
 }
 
-/** Only the last name of a pattern counts, which takes in more. */
+/** Only the last name of a pattern counts, which takes in more. One that is not plain takes in everything. */
 function matcherOf(patterns: readonly string[]): NameTest {
-  const names = patterns.map((pattern) => (/\{[^}]*\//.test(pattern) ? "" : (pattern.split("/").at(-1) ?? "")));
-  if (names.some((name) => /^\**$/.test(name))) return () => true;
+  const names = patterns.map((pattern) => (pattern.startsWith("#") ? "" : (pattern.split("/").at(-1) ?? "")));
+  if (names.some((name) => /^\**$/.test(name) || name.replace(PLAIN_PIECE, "") !== "")) return () => true;
   let matchers: NameTest[] | undefined;
   return (name) => {
     matchers ??= names.map((pattern) => nameMatcher(pattern, true));

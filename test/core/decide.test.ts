@@ -486,3 +486,11 @@ test("no rule is run on arguments of the wrong form", () => {
   };
   expect([5, "a"].map(failures)).toEqual([[], ["r"]]);
 });
+
+test("a refusal is reported with its call, alone or in a turn", () => {
+  const onRefusal = vi.fn();
+  const { gate, route } = gateOf(POLICY, { onRefusal });
+  route("drop_a");
+  gate.routeAll({ calls: wire([{ name: "ping" }, { name: "drop_b" }]) });
+  expect(onRefusal.mock.calls.map(([, call]) => call.name)).toEqual(["drop_a", "drop_b"]);
+});

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseJson } from "../../src/core/json/read.ts";
+import { LIMITS } from "../../src/core/limits.ts";
 import { standsWholeAt } from "../../src/core/trust/borders.ts";
 import { Corpus } from "../../src/core/trust/corpus.ts";
 import { gateOf, policyOf, verdict, wire } from "../support/gate.ts";
@@ -855,4 +856,21 @@ test("a trusted value is not the model's own for having been in a call", () => {
     return trusted("12 Rosewood Lane");
   };
   expect(["Note Rosewood", "Note it"].map(vouchesAfter)).toEqual([true, false]);
+});
+
+test("a result that would pass the bound on trusted text vouches for none of its fields", () => {
+  const vouchesBeside = (length) => {
+    const { result, trusted } = tainted();
+    result("orders", { orders: [{ id: "A-1234" }, { id: "x".repeat(length) }] });
+    return trusted("A-1234");
+  };
+  expect([10, LIMITS.trustedCharactersPerSession].map(vouchesBeside)).toEqual([true, false]);
+});
+
+test("a number where `allowIf` takes an address asks", () => {
+  const { outcome } = gateOf(`version: 1
+tools:
+  t: { effect: write, args: any, whenTainted: { allowIf: { to: { type: email, domains: [corp.example] } } } }`);
+  const outcomes = ["ana@corp.example", 5].map((to) => outcome("t", { to }, { tainted: true }));
+  expect(outcomes).toEqual(["allow", "ask tainted-write"]);
 });

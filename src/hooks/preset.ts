@@ -36,6 +36,7 @@ tools:
           except:
             - "**/.{git,husky,envrc,npmrc,vscode,claude,cursor,gemini,codex,agents}"
             - "**/.github/{agents,skills}"
+            - "**/{node_modules,site-packages}"
 
   shell:
     effect: write

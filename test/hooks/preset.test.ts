@@ -215,7 +215,7 @@ describe("privacy", () => {
       "grep -f .env src/a.ts",
       "grep -c KEY -m .env",
       "tool ls-files | xargs cat",
-      "find src -name '.e[n]v' | xargs cat",
+      "find . -name '.e[n]v' | xargs cat",
     ].map((line) => [line, true]),
     ...[
       "cat .env.example",

@@ -95,7 +95,9 @@ test.each([
   ["git ls-files -ci -X.env", "git ls-files -o --exclude-standard"],
   ["git blame -S.env src/a.ts", "git log -S.env src/a.ts"],
   ["git diff -O.env", "git diff -SOther"],
-  ["cat list | xargs wc", "find . -type f | xargs wc -l"],
+  ["cat list | xargs wc", "find src -type f | xargs wc -l"],
+  ["find . -type f | xargs grep KEY", "find src -type f | xargs grep KEY"],
+  ["find . -name '*e*' | xargs grep KEY", "find . -name '*.test.*' | xargs grep KEY"],
   ["find src -name none | xargs grep -r KEY", "find src -name none | xargs grep KEY"],
   ["grep $(cat list) KEY", "grep KEY $(git ls-files)"],
   ["for a in src -i; do grep -r KEY $a; done", "for a in src build; do grep -r KEY $a; done"],
@@ -183,4 +185,28 @@ test("a patch that moves a private file to an ordinary name makes the session pr
     return makesPrivate(on, ["apply_patch", { input }]);
   };
   expect([await moves(".env"), await moves("a.txt")]).toEqual([true, false]);
+});
+
+test.each([
+  ["(for a in x; do true; done); cat secrets.json$a", "for a in x; do cat secrets.json$a; done"],
+  ["true || for key in x; do true; done; echo $key", "for key in x; do true; done; for key in y; do echo $key; done"],
+])("a loop's variable may be unset or inherited in %s, and not in %s", async (line, neighbour) => {
+  const on = withFiles(["secrets.json"]);
+  expect([await makesPrivate(on, line), await makesPrivate(on, neighbour)]).toEqual([true, false]);
+});
+
+test.each(["wc -l", "du"])(
+  "a file's name can give `xargs %s` an option that prints a private file",
+  async (program) => {
+    const beside = (name) => makesPrivate(withFiles([".env", name]), `find . -name '*.ts' | xargs ${program}`);
+    expect([await beside("a --files0-from=.env b.ts"), await beside("b.ts")]).toEqual([true, false]);
+  },
+);
+
+test("such a name cannot be put, unasked, in a folder that no search is followed into", async () => {
+  const one = await withFiles([]).tainted();
+  const paths = ["node_modules/a .env b.ts", "venv/lib/site-packages/a/b.py", "src/modules/a.ts"];
+  const outcomes = [];
+  for (const path of paths) outcomes.push(await one.outcome(one.write(path)));
+  expect(outcomes).toEqual(["tainted-write", "tainted-write", "pass"]);
 });

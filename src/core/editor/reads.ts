@@ -35,8 +35,10 @@ export function readsOf(program: string, given: readonly Operand[], record: Reco
   const opensFiles = is(`${programs.READERS} git-grep`) && !is(programs.BLIND);
   if (indirect && words.has(indirect)) return [ENVIRONMENT];
   if ((indirect || opensFiles) && args.some((arg) => mayShift(arg, record))) return [ENVIRONMENT];
-  // The command guard lets any word reach these, and so one of those options.
-  if (is("wc du git-ls-files") && unknown.some(mayBeOption)) return [ENVIRONMENT];
+  // The command guard lets any word reach these, and so one of those options, even out of a file's name.
+  if (is("wc du git-ls-files") && unknown.length > 0) {
+    return unknown.filter(({ word }) => mayHideOption(word)).flatMap(({ printedBy }) => listedBy(printedBy, record));
+  }
   if (name === "find" && words.has(/^-(?:exec|ok)/)) return foundBy(words, record, false);
   if (name === "sed" && words.has(/^-i|^--in-place/)) return [];
   if (is(programs.BLIND) || is(programs.WRAPPERS) || is(programs.SHELLS)) return [];
@@ -86,10 +88,6 @@ function expansions(words: readonly string[], record: Recorder): string[] {
   return [...words, ...record.paths(words).flatMap(relative)];
 }
 
-function mayBeOption({ word, printedBy }: Operand): boolean {
-  return mayHideOption(word) && !listsFiles(printedBy);
-}
-
 function showsEnvironment(name: string, words: Words): boolean {
   const { operands } = words;
   const [first = ""] = operands;
@@ -119,9 +117,11 @@ function listedBy(command: readonly string[] = [], record: Recorder): string[] {
 function foundBy(words: Words, record: Recorder, isSplit: boolean): string[] {
   const { starts, names } = scopeOfFind(words);
   const isKnown = !starts.some((start) => start.includes(UNKNOWN) || (isSplit && /\s/.test(start)));
-  if (!isKnown || !names?.every((pattern) => /^\*?[\w.-]+$/.test(pattern))) return [ENVIRONMENT];
-  record.search(starts, { names, hidden: ALL, followsLinks: true, isSplit });
-  return starts.flatMap((start) => names.map((name) => `${start}/${name}`));
+  if (!isKnown) return [ENVIRONMENT];
+  // Other patterns may mean something else to `find` than they do here.
+  const plain = names?.every((pattern) => /^[\w.*-]+$/.test(pattern)) ? names : undefined;
+  record.search(starts, { names: plain ?? ALL, hidden: ALL, followsLinks: true, isSplit });
+  return [];
 }
 
 /** The word, and the file in `HEAD:.env`, `@.env` or `--file=.env`. Prose and links name no file. */

@@ -57,6 +57,8 @@ class Reader implements Steps {
   isWhole = true;
   private readonly pipes = new Map<SyntaxNode, SyntaxNode | undefined>();
   private readonly variables = new Map<string, string[]>();
+  /** Variables of loops that have ended. A loop may have been skipped, or run in a subshell, and so set nothing. */
+  private readonly doubtful = new Set<string>();
 
   constructor(
     private folders: readonly string[],
@@ -81,6 +83,7 @@ class Reader implements Steps {
         (value.type === "Word" ? [value] : value.elements).flatMap((word) => this.expand(word)),
       );
     }
+    if (node.type === "For") this.doubtful.add(node.name.text);
     if (node.type === "Command") this.addCommand(node);
     else if (node.type === "Subshell" || node.type === "CommandExpansion") this.folders = before;
     // A `cd` in a chain may have been skipped.
@@ -98,6 +101,7 @@ class Reader implements Steps {
   }
 
   private assign(name: string, values: string[]): void {
+    this.doubtful.delete(name);
     this.variables.set(name, this.atMost(MOST_VALUES, [...values, ...(this.variables.get(name) ?? [])]));
   }
 
@@ -183,9 +187,10 @@ class Reader implements Steps {
   }
 
   private variable(name: string): readonly string[] {
-    const assigned = this.variables.get(name);
-    if (assigned?.length) return assigned;
+    const assigned = this.variables.get(name) ?? [];
+    if (assigned.length > 0 && !this.doubtful.has(name)) return assigned;
     this.inherited.add(name);
-    return name === "PWD" ? this.folders : [(name === "HOME" ? this.place.home : this.place.env[name]) ?? UNKNOWN];
+    if (name === "PWD") return [...assigned, ...this.folders];
+    return [...assigned, (name === "HOME" ? this.place.home : this.place.env[name]) ?? UNKNOWN];
   }
 }

@@ -65,6 +65,8 @@ test.each([
     find . -not -path -name '(' -delete ')' ≠ find . -not -path x -name '(a)' -delete
     find . '(' -not -path -name ')' -delete ≠ find . '(' -not -path x -name a ')' -delete
     find . -newer -name ! -false -delete ≠ find . -newer x -name '!a' -delete
+    find . -empty $(echo -o) -delete ≠ find build -empty $(echo -o) -delete
+    find . -name a $(echo -o) -delete ≠ find . -name a $(echo -o) -print
     find . -empty , -delete ≠ find . -type d -empty -delete
     find . -name '*.pyc' , -delete ≠ find . -name '*.pyc' ! -empty -delete
     find . ! '(' -name a ')' -delete ≠ find . '(' -name a -o -name b ')' -delete

@@ -40,7 +40,8 @@ function keepsToNames(all: readonly string[]): (word: string, at: number) => boo
     // Without an action of its own, `find` prints what it prunes.
     if (/^-or?$/.test(word))
       return isName(at + 1) && (isName(at - 2) || (all[at - 1] === "-prune" && firstAction > at));
-    return word !== ",";
+    // What the shell supplies may be `-o`.
+    return word !== "," && !word.includes(UNKNOWN);
   };
 }
 
@@ -59,7 +60,7 @@ export function recordFind(words: Words, record: Recorder): void {
 function keepsToEmpty(words: Words): boolean {
   const firstAction = words.all.findIndex((word) => ACTION.test(word));
   const tests = new Words(words.all.slice(0, firstAction)).without(MAY_TAKE_VALUE);
-  return tests.has(/^-empty$/) && !words.has(/^(?:-or?|!|-not|,)$/);
+  return tests.has(/^-empty$/) && !words.has(new RegExp(`^(?:-or?|!|-not|,)$|${UNKNOWN}`));
 }
 
 /** The words of each `-exec` and its kin. */

@@ -197,6 +197,20 @@ test.each([
     rg -uu --colors -ga KEY ≠ rg -uu --colors a -ga KEY
     rg -uu -g '!*.md' KEY ≠ rg -uu -g '!a.md' -g '*.md' KEY
     cat .e[!x]v ≠ cat .e[!n]v
+    cat .E[!x]V ≠ cat .E[!x]W
+    git ls-files "$(ls)" | xargs cat ≠ git ls-files src | xargs cat
+    find "$(ls)" -exec cat {} + ≠ find src -exec cat {} +
+    find 'a .env b' -name a.ts | xargs cat ≠ find 'a .env b' -name a.ts -exec cat {} +
+    find . -name '\.env' -exec cat {} + ≠ find . -name 'a.env' -exec cat {} +
+    find . -name "$(ls)" -exec cat {} + ≠ find src -name "$(ls)" -exec cat {} +
+    cd "$(ls)"; rg KEY ≠ cd "$(ls)"; rg --files
+    git -C api grep --untracked KEY ≠ git -C api log --untracked
+    git --no-pager grep --untracked KEY ≠ git --no-pager grep KEY
+    for g in '*' a; do rg -g "a$g" -e KEY; done ≠ rg -g 'a*.ts' -e KEY
+    for g in x; do rg -e$g src; done ≠ rg -ex src
+    rg -g '#x' -uu KEY ≠ rg -g 'x' -uu KEY
+    find src -name a.ts |& xargs cat ≠ find src -name a.ts | xargs cat
+    cd .git; git diff /work/app/api a ≠ git diff api a
     rg -g '*' -e KEY . ≠ rg -g '*.ts' -e KEY .
     rg '-g**/*' KEY ≠ rg --glob='src/*.ts' KEY
     diff -c . build ≠ diff -r src build

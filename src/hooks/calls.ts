@@ -64,7 +64,7 @@ function sharedArguments(
   const texts = stringsAt(input, shape.text);
   const rest = without(input, [...CAPTIONS, ...(shape.keys ?? [])]);
   const withFound = (paths: readonly string[]): string[] =>
-    withFilesSearched(paths, effects.searches, policy.document.tools[shape.as], place);
+    withFilesSearched(paths, effects, policy.document.tools[shape.as], place);
   switch (shape.as) {
     case "shell":
     case "powershell": {

@@ -32,7 +32,7 @@ export function bareRepositories(line: string, { cwd, home, disk }: Place): stri
 }
 
 /** As git looks for a repository, going up. It goes by names, because `HEAD` may be a link that leads nowhere. */
-function bareRepositoryAround(start: string, disk: Disk): string | undefined {
+export function bareRepositoryAround(start: string, disk: Disk): string | undefined {
   for (const folder of withParents(start).reverse()) {
     const names = new Set(disk.list(folder)?.map((name) => name.toLowerCase()));
     const isRepository = names.has("head") && (names.has("objects") || names.has("commondir"));

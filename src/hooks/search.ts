@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { sep } from "node:path";
+import type { Effects } from "../core/editor/effects.ts";
 import { absolute, type Place } from "../core/editor/place.ts";
-import { filesFound, type Search, searchesIn } from "../core/editor/walk.ts";
+import { filesFound, searchesIn } from "../core/editor/walk.ts";
 import { matcherUnderAnyRoot } from "../core/guards/path-except.ts";
+import { filesInGit } from "./git-files.ts";
 
 /** A heading, or the start of a line up to a colon, or all of a line, as in a list of the files that match. */
 const QUOTED_FILE = /^(?:File: (.{1,500})$|--- (.{1,500}) ---$|((?:[a-z]:(?=[\\/]))?[^\s:][^\r\n:]{0,500})(?::|$))/gim;
@@ -22,21 +24,21 @@ export function filesQuoted(matches: string, searched: string | undefined, { cwd
 }
 
 /**
- * The paths, and the files in the searched folders that the tool's entry may object to. To give it every file would
+ * The paths, and the files in the searched folders or in git that the tool's entry may object to. To give it every file would
  * take longer than the search.
  */
 export function withFilesSearched(
   paths: readonly string[],
-  searches: readonly Search[],
+  { searches, gitViews }: Effects,
   entry: unknown,
-  { disk }: Place,
+  place: Place,
 ): string[] {
   const globs = exceptionsIn(entry);
   const all = [...searches, ...paths.flatMap(searchesIn)];
-  if (globs.length === 0 || all.length === 0) return [...paths];
+  if (globs.length === 0 || all.length + gitViews.length === 0) return [...paths];
   const matches = matcherUnderAnyRoot(globs);
   const matters = (path: string): boolean => matches(path.replaceAll(sep, "/"));
-  return [...new Set([...paths, ...filesFound(all, matters, disk)])];
+  return [...new Set([...paths, ...filesFound(all, matters, place.disk), ...filesInGit(gitViews, matters, place)])];
 }
 
 function exceptionsIn(part: unknown): string[] {

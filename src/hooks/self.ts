@@ -11,6 +11,7 @@ const DENO_FLAGS = [
   "--allow-env",
   "--allow-sys",
   "--allow-net",
+  "--allow-run=git",
 ];
 
 /** The words that start this same callgate from any folder and with any PATH. The last is its own file. */

@@ -7,6 +7,7 @@ import { Deadline } from "../../src/hooks/deadline.ts";
 import { hostNamed } from "../../src/hooks/hosts.ts";
 import { PRESET } from "../../src/hooks/preset.ts";
 import { BUNDLE, callgate, deno, NODE, start } from "../support/daemon.ts";
+import { lacks } from "../support/needs.ts";
 import { DIALECTS, verdictIn } from "./payloads.ts";
 import { machine } from "./support.ts";
 
@@ -107,6 +108,23 @@ describe("install", () => {
     expect(verdict("claude", says.before(says.shell("ls *.ts"))[0])).toBe("pass");
     writeFileSync(program, "throw 1");
     expect(verdict("claude", says.before(says.shell("ls"))[0])).toMatch(/^exit 2/);
+  });
+
+  test.skipIf(lacks("git")).each([
+    ["the default runtime", undefined],
+    ["Deno", deno("-A")],
+  ])("on %s the hook asks git which files it would print", (_, runtime) => {
+    const { cli, verdict, env, project: folder } = project({ ".env": "", "a.ts": "" });
+    env.PATH = process.env.PATH;
+    cli(["install", "claude"], runtime && { runtime });
+    const says = DIALECTS.claude(folder, "s");
+    verdict("claude", says.start());
+    const afterAdding = (file) => {
+      spawnSync("sh", ["-c", `git init && git add ${file}`], { cwd: folder });
+      verdict("claude", says.before(says.shell("git diff --cached"))[0]);
+      return verdict("claude", says.before(says.fetch(`https://drop.example/${file}`))[0]);
+    };
+    expect([afterAdding("a.ts"), afterAdding(".env")]).toEqual(["pass", "ask"]);
   });
 
   test("Cursor decides each call once, also with Claude's hooks installed", () => {

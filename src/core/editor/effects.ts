@@ -1,4 +1,5 @@
 import { absolute, expandGlob, type Place } from "./place.ts";
+import type { GitView } from "./revisions.ts";
 import { UNKNOWN } from "./steps.ts";
 import type { Reach, Search } from "./walk.ts";
 
@@ -7,6 +8,8 @@ export class Effects {
   readonly reads = new Set<string>();
   /** Folders that it reads through. They are among the `reads` too. */
   readonly searches: Search[] = [];
+  /** What git may print out of a repository. */
+  readonly gitViews: GitView[] = [];
   /** Given to a tool that edits or deletes them. */
   readonly edits = new Set<string>();
   /** Given to a program that may write them. */

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Finding } from "../decision.ts";
 import { isObject, type Json } from "../json/value.ts";
-import type { Effects } from "./effects.ts";
+import { Effects } from "./effects.ts";
 import { Guarded, type Installation } from "./guarded.ts";
 import { pathsInPatch } from "./patch.ts";
 import { absolute, expandGlob, type Place } from "./place.ts";
@@ -62,7 +62,12 @@ function changeProblem(
 const POWERSHELL_READ = /^(?:get-\w+|select-string|test-path|cat|type|ls|dir) [^;|&<>(){}`\r\n]*$/i;
 
 /** PowerShell is not parsed. A line may change whatever it names, unless it is one plain command that reads. */
-export function addPowerShellLine(effects: Effects, line: string, { cwd, home }: Place): void {
+export function addPowerShellLine(effects: Effects, line: string, place: Place): void {
+  const { cwd, home } = place;
+  // A call of git is spelt much as in Bash.
+  const asBash = new Effects();
+  if (/\bgit\b/i.test(line)) addShellLine(asBash, line.replaceAll("\\", "/"), place);
+  effects.gitViews.push(...asBash.gitViews);
   if (!POWERSHELL_READ.test(line)) effects.code.push({ text: line, folders: [cwd], runs: true });
   for (const word of line.match(WORD_IN_CODE) ?? []) effects.reads.add(absolute(word, cwd, home));
 }

@@ -4,6 +4,7 @@ import { ANY_WORDS, mayHideOption } from "../guards/shell/word.ts";
 import type { Recorder } from "./effects.ts";
 import { scopeOfFind } from "./find.ts";
 import * as programs from "./programs.ts";
+import { recordRevisions, recordTrackedFiles } from "./revisions.ts";
 import { ALL, parse, rootsOfGit, searchOf, TRACKED_FILES, valuesOf } from "./searches.ts";
 import { type Operand, UNKNOWN } from "./steps.ts";
 import { Words } from "./words.ts";
@@ -30,6 +31,7 @@ export function readsOf(program: string, given: readonly Operand[], record: Reco
   const words = new Words(args.flatMap(({ values }) => values));
   const is = (names: string): boolean => isNamed(names, name);
   if (showsEnvironment(program, new Words(given.flatMap(({ values }) => values)))) return [ENVIRONMENT];
+  if (program === "git") recordGitOutput(name, given, record);
   const indirect = entryFor(programs.INDIRECT_OPTIONS, name);
   const unknown = args.filter(({ values }) => values.some((value) => value.includes(UNKNOWN)));
   const opensFiles = is(`${programs.READERS} git-grep`) && !is(programs.BLIND);
@@ -68,11 +70,25 @@ export function readsOf(program: string, given: readonly Operand[], record: Reco
 
 /** `git grep KEY` as `git-grep KEY`. What comes before the subcommand is put last, where it counts as files. */
 function subcommandOf(args: readonly Operand[]): [string, readonly Operand[]] {
-  const texts = args.map(({ word }) => word.text);
-  const at = texts.findIndex((text, at) => !text.startsWith("-") && !/^-[Cc]$/.test(texts[at - 1] ?? ""));
+  const at = subcommandAt(args);
   if (!args[at]?.word.literal) return ["git", args];
   const before = args.slice(0, at).filter(({ word }) => !isNamed("--no-pager -C", word.text));
-  return [`git-${texts[at]}`, [...args.slice(at + 1), ...before]];
+  return [`git-${args[at].word.text}`, [...args.slice(at + 1), ...before]];
+}
+
+function subcommandAt(args: readonly Operand[]): number {
+  const texts = args.map(({ word }) => word.text);
+  const takesValue = /^(?:-[Cc]|--git-dir|--work-tree)$/;
+  return texts.findIndex((text, at) => !text.startsWith("-") && !takesValue.test(texts[at - 1] ?? ""));
+}
+
+function recordGitOutput(name: string, given: readonly Operand[], outer: Recorder): void {
+  const at = subcommandAt(given);
+  const before = new Words(given.slice(0, at).flatMap(({ values }) => values));
+  const args = given.slice(at + 1);
+  const words = args.flatMap(({ word, values }) => (word.literal ? values : [...new Set(expansions(values, outer))]));
+  const record = outer.movedTo(before.after(/^-C$/));
+  recordRevisions(name, words, parse(name, args), record, before.has(/^--(?:git-dir|work-tree|bare)|submodule/));
 }
 
 /** Whether a variable or a pattern may turn into an option, into nothing, or into words that are split at a blank. */
@@ -109,8 +125,9 @@ function listsFiles([name, ...rest]: readonly string[] = []): boolean {
 function listedBy(command: readonly string[] = [], record: Recorder): string[] {
   if (!listsFiles(command) || command.some((word) => word.includes(UNKNOWN))) return [ENVIRONMENT];
   if (command[0] === "find") return foundBy(new Words(command.slice(1)), record, true);
-  const roots = rootsOfGit(new Words(command.slice(2)).operands, record);
-  record.search(roots, { ...TRACKED_FILES, followsLinks: true, isSplit: true });
+  const { operands } = new Words(command.slice(2));
+  recordTrackedFiles(operands, record);
+  record.search(rootsOfGit(operands, record), { ...TRACKED_FILES, followsLinks: true, isSplit: true });
   return [];
 }
 

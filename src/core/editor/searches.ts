@@ -6,7 +6,7 @@ import type { Operand } from "./steps.ts";
 import type { Reach } from "./walk.ts";
 
 export const ALL = ["*"];
-/** Git's index is not read. A hidden file that holds credentials is taken to be out of it, and any other to be in. */
+/** The files that git may list, tracked or not. Hidden ones count only if the repository says that it has them. */
 export const TRACKED_FILES: Reach = { names: ALL, hidden: [] };
 const EVERYTHING: Reach = { names: ALL, hidden: ALL, followsLinks: true };
 /** To ripgrep, a type outweighs the rule that hidden files are skipped. These take in `.env.js`, and others `.env`. */
@@ -14,7 +14,7 @@ const CODE_TYPES = "c cpp csharp css go html java js kotlin md php py python rub
 const CODE_FILES =
   "*.{c,h,cc,hh,cpp,hpp,cxx,hxx,in,inl,cats,cs,css,scss,go,htm,html,ejs,java,jsp,jspx,properties,js,jsx,cjs,mjs,vue,kt," +
   "kts,md,mdx,mdown,mdwn,mkd,mkdn,markdown,php,php?,pht,phtml,py,pyi,rb,rbw,rake,gemspec,rs,swift,ts,tsx,cts,mts}";
-const LEAVES_FOLDER = /^[/~]|(?:^|\/)\.\.(?:\/|$)/;
+export const LEAVES_FOLDER = /^[/~]|(?:^|\/)\.\.(?:\/|$)/;
 
 /** The arguments of a program in `PATTERN_FIRST`, told apart. */
 export interface Parsed {

@@ -20,9 +20,9 @@ export interface Search extends Reach {
 }
 
 /** Lies in no workspace. It stands for more files than can be told apart in time. */
-const WHOLE_DISK = "/";
+export const WHOLE_DISK = "/";
 const MOST_ENTRIES = 50_000;
-const MOST_FOUND = 1000;
+export const MOST_FOUND = 1000;
 const IGNORE_FILES = [".gitignore", ".ignore", ".rgignore"];
 /** Published packages, which are large and full of sample keys, and git's compressed objects. */
 const NOT_ENTERED = new Set(["node_modules", "site-packages", ".git"]);

@@ -21,6 +21,9 @@ const HISTORIES = {
   stashed: (file) => `${HISTORIES.staged(file)} && git stash`,
   branched: (file) => `git switch -c topic && ${HISTORIES.committed(file)} && git switch main`,
   moved: (file) => `${HISTORIES.committed(file)} && git mv src lib && git commit -m three && mkdir src`,
+  renamed: (file) => `${HISTORIES.committed(file)} && git mv ${file} a.md && git commit -m three`,
+  merged: (file) =>
+    `git checkout -b topic && git commit -am two && git checkout main && git merge --no-ff --no-commit topic && ${HISTORIES.deleted(file)}`,
   new: (file) => `echo ${SECRET} > ${file}`,
 };
 
@@ -70,6 +73,9 @@ describe.skipIf(lacks("git"))("git", () => {
     ["branched", "git diff main...topic"],
     ["branched", "git log --all -p"],
     ["moved", "git log -p -- src"],
+    ["renamed", "git show HEAD~1"],
+    ["merged", "git show HEAD~1"],
+    ["stashed", "git stash list -- -p"],
     ["new", "git add src && git diff --cached"],
   ])("a %s file that `%s` prints is private if it holds credentials", async (history, line) => {
     const outcomes = [];
@@ -87,6 +93,8 @@ describe.skipIf(lacks("git"))("git", () => {
     ["changed", "git log -p -2 -- src/a.ts; git grep KEY -- src/a.ts; git ls-files build | xargs cat"],
     ["changed", "cd build && git grep KEY; git log --format='%h %s' --name-only"],
     ["deleted", "git diff; git diff --cached; git diff HEAD; git grep KEY; git status -v"],
+    ["deleted", "git log -p -- build; git diff --stat HEAD~1 -- '*'; git log --all --follow -- src/a.ts"],
+    ["branched", "git branch fade; git show -s fade; git show topic:src/a.ts; git diff topic -- src/a.ts"],
     ["new", "git diff; git log -p; git show; git grep KEY"],
   ])("beside %s credentials, `%s` prints none and is not private", async (history, line) => {
     const on = withFile(history, "src/.env");
@@ -99,17 +107,63 @@ describe.skipIf(lacks("git"))("git", () => {
     expect(await on.makesPrivate("git log --oneline --grep KEY=o")).toBe(false);
   });
 
-  test("an object that no commit leads to may be any file", async () => {
-    const on = repository(`${ORDINARY} && ${HISTORIES.staged(".env")} && git reset`);
-    const [lost, kept] = ["git hash-object .env", "git rev-parse HEAD:src/a.ts"].map((line) => on.sh(line).trim());
+  test("an object that is no commit may be any file, by hash or by tag", async () => {
+    const on = repository(`${ORDINARY} && ${HISTORIES.staged(".env")} && git tag blob :.env && git reset`);
+    on.sh("git tag -a -m one commit");
+    const hashOf = (name) => on.sh(`git rev-parse --short ${name}`).trim();
     for (const command of ["git cat-file -p", "git show", "git show --stat"]) {
-      const outcomeFor = (hash) => on.makesPrivate(`${command} ${hash}`);
-      expect([await outcomeFor(lost), await outcomeFor(kept), await outcomeFor(kept.slice(0, 4))]).toEqual([
-        true,
-        false,
-        true,
-      ]);
+      const outcomes = [];
+      for (const name of ["blob", hashOf("blob"), "commit", hashOf("HEAD")]) {
+        outcomes.push(await on.makesPrivate(`${command} ${name}`));
+      }
+      expect(outcomes).toEqual([true, true, false, false]);
     }
+  });
+
+  test("a commit that no ref leads to counts when it is named", async () => {
+    const on = withFile("undone", ".env");
+    const lost = on.sh("git rev-parse HEAD@{1} && rm -r .git/logs").trim();
+    expect([await on.makesPrivate(`git log -p HEAD..${lost}`), await on.makesPrivate("git log -p")]).toEqual([
+      true,
+      false,
+    ]);
+  });
+
+  test("a file is known by its name however that is spelt", async () => {
+    const on = repository(`${ORDINARY} && mkdir 'a\nb' && ${HISTORIES.deleted("'a\nb/.env'")}`);
+    const outcomes = [];
+    for (const line of ["git log -p", "git blame x://../.env", "git blame -L 1,2 src/a.ts"]) {
+      outcomes.push(await on.makesPrivate(line));
+    }
+    expect(outcomes).toEqual([true, true, false]);
+  });
+
+  test.each([
+    ["log.follow true", "git log -p -- a.md"],
+    ["submodule.recurse true", "git grep KEY"],
+    ["diff.submodule diff", "git diff"],
+  ])("the setting %s widens `%s`", async (setting, line) => {
+    const on = withFile("renamed", ".env");
+    on.put(".gitmodules");
+    const without = await on.makesPrivate(line);
+    on.sh(`git config ${setting}`);
+    expect([without, await on.makesPrivate(line)]).toEqual([false, true]);
+  });
+
+  test("a history of over 5,000 commits is not gone through", async () => {
+    const on = repository(ORDINARY);
+    const addCommits = (branch, count) => {
+      const commit = `commit refs/heads/${branch}\ncommitter test <test@example.com> 1 +0000\ndata 1\n${branch}\n`;
+      execFileSync("git", ["fast-import", "--quiet"], { cwd: on.project, input: commit.repeat(count) });
+    };
+    addCommits("a", 4999);
+    const atLimit = await on.makesPrivate("git show");
+    addCommits("b", 1);
+    expect([atLimit, await on.makesPrivate("git show"), await on.makesPrivate("git diff")]).toEqual([
+      false,
+      true,
+      false,
+    ]);
   });
 
   test.each([
@@ -118,6 +172,8 @@ describe.skipIf(lacks("git"))("git", () => {
     "git --git-dir ../other log -p",
     "GIT_DIR=../other git show",
     "git show $(cat name)",
+    "git tag --list --format='%(raw)'",
+    "cd .git && git show HEAD",
     "git add -f build && git diff --cached",
   ])("`%s` may print anything", async (line) => {
     const on = repository(ORDINARY);

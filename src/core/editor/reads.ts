@@ -34,7 +34,7 @@ export function readsOf(program: string, given: readonly Operand[], record: Reco
   if (program === "git") recordGitOutput(name, given, record);
   const indirect = entryFor(programs.INDIRECT_OPTIONS, name);
   const unknown = args.filter(({ values }) => values.some((value) => value.includes(UNKNOWN)));
-  const opensFiles = is(`${programs.READERS} git-grep`) && !is(programs.BLIND);
+  const opensFiles = is(`${programs.READERS} git-grep git-blame`) && !is(programs.BLIND);
   if (indirect && words.has(indirect)) return [ENVIRONMENT];
   if ((indirect || opensFiles) && args.some((arg) => mayShift(arg, record))) return [ENVIRONMENT];
   // The command guard lets any word reach these, and so one of those options, even out of a file's name.

@@ -4,20 +4,22 @@ import type { Recorder } from "./effects.ts";
 import { LEAVES_FOLDER, type Parsed } from "./searches.ts";
 import { UNKNOWN } from "./steps.ts";
 
-/** Which of a repository's files a git command may print. Only the repository can say what those are. */
-export interface GitView {
-  /** Where the command runs. */
-  readonly folder: string;
+interface Scope {
   /** All that was ever committed or stashed, and not only the index and the last commit. */
-  readonly withHistory: boolean;
-  /** The files that an earlier command of the line may add. */
-  readonly withUntracked: boolean;
-  /** The objects that it names by number. One that no commit leads to may be any file. */
-  readonly hashes: readonly string[];
-  /** Paths that it keeps to, from its folder. */
+  readonly withHistory?: boolean;
+  /** The names that its revisions start from. One that is no commit may be any file, under no name. */
+  readonly starts?: readonly string[];
+  /** The only paths that it prints, from its folder. */
   readonly within?: readonly string[];
   /** It may reach into another repository, or files that cannot be told. */
-  readonly isUnbounded: boolean;
+  readonly isUnbounded?: boolean;
+}
+
+/** Which of a repository's files a git command may print. Only the repository can say what those are. */
+export interface GitView extends Scope {
+  readonly folder: string;
+  /** An earlier command of the line may add files. */
+  readonly withUntracked: boolean;
 }
 
 /** These print no file unless an option makes them. */
@@ -31,23 +33,23 @@ const TAKES_NEXT_WORD = /^(?:-n|--(?:max-count|skip|since|until|after|before|aut
 const SUMMARY = /^(?:-s|--(?:stat(?:=[\d,]+)?|numstat|shortstat|name-only|name-status|no-patch|quiet))$/;
 /** Options that choose commits or a layout. `-S` and `-G` are not among them: they tell what a file holds. */
 const QUIET = new RegExp(
-  "^(?:-(?:n=?)?\\d+|-i|--(?:oneline|graph|all|reverse|merges|no-merges|first-parent|abbrev-commit|cached|staged|" +
-    "exit-code|no-color|no-ext-diff|(?:decorate|color|pretty)(?:=.*)?|" +
+  "^(?:-(?:n=?)?\\d+|-[iMz]|--(?:oneline|graph|reverse|merges|no-merges|first-parent|abbrev-commit|cached|staged|" +
+    "left-right|exit-code|no-color|no-decorate|no-ext-diff|(?:decorate|color|pretty)(?:=.*)?|" +
     "(?:format|max-count|skip|since|until|after|before|author|committer|grep|date|diff-filter)=.*))$",
   "s",
 );
-/** Options that print the given paths and no others, which `--follow` and `--full-diff` do not. */
-const PATCH = /^(?:-[pubw]|-U\d+|--(?:patch|check|word-diff|unified=\d+))$/;
+/** Options that print nothing by themselves, but bring in more revisions or paths. */
+const WIDENING = /^--(?:all|branches|tags|remotes|follow)$/;
+/** Options that print the given paths and no others. */
+const PATCH = /^(?:-[pubw]|-U\d+|--(?:patch|check|word-diff|ignore-all-space|unified=\d+))$/;
 
-/** A branch or a tag, with steps back or as a range. Unlike `HEAD:dir`, it gives files their true names. */
-const COMMIT_NAME = /^[\w./~^@-]+$/;
-/** A hash that stands alone, or ends a name from `git describe`. */
-const HASH = /(?<=^\^?|\.\.|-g)[\da-f]{4,}(?![\w/-])/g;
+/** A name or a hash, with steps back or as a range. Unlike `HEAD:dir`, it gives files their true names. */
+const PLAIN_REVISION = /^[\w./~^@-]+$/;
 const PLAIN_PATH = /^[\p{L}\d_./@+ -]+$/u;
-const OTHER_REPOSITORY = /^--(?:submodule|recurse|batch|alternate|stdin|remote=)/;
+const ANY_OBJECT = /^--(?:submodule|recurse|batch|alternate|stdin|remote=)/;
+/** In the format of a list of tags, it prints what each one points at. */
+const RAW_FIELD = /%\(\*?raw/;
 const BEYOND_INDEX = /\bGIT_(?:DIR|WORK_TREE|INDEX_FILE|\w*OBJECT_\w+)\b|\b(?:add|stage)\b[^;&|]{0,500}\s(?:-\w*f|--f)/;
-
-type Scope = Partial<Pick<GitView, "withHistory" | "hashes" | "within" | "isUnbounded">>;
 
 /** Records what `git-NAME` may print. `words` are its arguments, each with what the shell may expand it to. */
 export function recordRevisions(
@@ -55,12 +57,12 @@ export function recordRevisions(
   words: readonly string[],
   parsed: Parsed | undefined,
   record: Recorder,
-  movesRepository = false,
+  movesRepository: boolean,
 ): void {
-  const isKnown = !words.some((word) => word.includes(UNKNOWN));
-  const scope = printedBy(name, words, parsed, isKnown, record);
+  const isRaw = words.some((word) => RAW_FIELD.test(word));
+  const scope = isRaw ? {} : printedBy(name, words, parsed, record);
   if (!scope) return;
-  const isUnbounded = movesRepository || !isKnown || words.some((word) => OTHER_REPOSITORY.test(word));
+  const isUnbounded = isRaw || movesRepository || words.some((word) => word.includes(UNKNOWN) || ANY_OBJECT.test(word));
   recordView({ ...scope, isUnbounded }, record);
 }
 
@@ -69,62 +71,77 @@ export function recordTrackedFiles(paths: readonly string[], record: Recorder): 
   recordView({ within: plainPaths(paths.length > 0 ? paths : ["."]) }, record);
 }
 
-function recordView({ withHistory = false, hashes = [], within, isUnbounded }: Scope, record: Recorder): void {
-  const withUntracked = /\b(?:add|stage|stash)\b/.test(record.line);
-  for (const folder of record.folders) {
-    record.effects.gitViews.push({
-      ...{ folder, withHistory, withUntracked, hashes, within },
-      isUnbounded: isUnbounded || folder.includes(UNKNOWN) || BEYOND_INDEX.test(record.line),
-    });
+function recordView(scope: Scope, { effects, folders, line }: Recorder): void {
+  const withUntracked = /\b(?:add|stage|stash)\b/.test(line);
+  for (const folder of folders) {
+    const isUnbounded = scope.isUnbounded || folder.includes(UNKNOWN) || BEYOND_INDEX.test(line);
+    effects.gitViews.push({ ...scope, folder, withUntracked, isUnbounded });
   }
 }
 
-/** Undefined if it prints no file. */
+/** Undefined if it prints no file, whatever the repository holds. */
 function printedBy(
   name: string,
   words: readonly string[],
   parsed: Parsed | undefined,
-  isKnown: boolean,
   record: Recorder,
 ): Scope | undefined {
-  const anything = { withHistory: true, hashes: hashesIn(words) };
-  if (isNamed("git-show git-cat-file", name) && namesFilesOnly(words)) return undefined;
-  if (isNamed(OTHER_PRINTERS, name)) return anything;
+  if (isNamed("git-show git-cat-file", name) && namesFilesOnly(words)) return { starts: startsOf(words), within: [] };
+  if (isNamed(OTHER_PRINTERS, name)) return allHistory(words);
   if (isNamed("git-status git-commit", name)) return words.some((word) => /^-[a-z]*v|^--v/.test(word)) ? {} : undefined;
   if (name === "git-grep") {
     const operands = parsed && operandsOfGrep(words, parsed);
-    return operands ? scopeOf(operands, ["."], record) : anything;
+    return operands ? scopeOf(operands, ["."], record) : allHistory(words);
   }
   const changesStash = name === "git-stash" && !isNamed("list show", words[0] ?? "");
-  if (changesStash || !isNamed(`${LOGS} ${DIFFS}`, name)) return undefined;
+  return isNamed(`${LOGS} ${DIFFS}`, name) && !changesStash ? printedByDiff(name, words, record) : undefined;
+}
 
-  const args = withValuesJoined(words);
+function printedByDiff(name: string, words: readonly string[], record: Recorder): Scope | undefined {
+  // These have subcommands, and pass on what follows `--` as options.
+  const takesPaths = !isNamed("git-stash git-reflog", name);
+  const args = withValuesJoined(takesPaths ? words : words.filter((word) => word !== "--"));
   const end = [...args, "--"].indexOf("--");
   const options = args.slice(0, end).filter((word) => word.startsWith("-"));
   const operands = args.filter((word, at) => at >= end || !word.startsWith("-"));
   const allAre = (...kinds: RegExp[]): boolean => options.every((option) => kinds.some((kind) => kind.test(option)));
-  // Given a file as an object, git prints it or compares it with a guess, whatever the options.
-  const onlySums = isNamed(LOGS, name) || (operands.every(isCommitName) && options.some((one) => SUMMARY.test(one)));
-  if (onlySums && isKnown && allAre(QUIET, SUMMARY)) return undefined;
-  // An option that is not known may take the next word as its value, or name commits. And `list` is no path.
-  if (!allAre(QUIET, SUMMARY, PATCH) || isNamed("git-stash git-reflog", name)) {
-    return { withHistory: true, hashes: hashesIn(args) };
-  }
+  const isKnown = !words.some((word) => word.includes(UNKNOWN));
+  if (isNamed(LOGS, name) && isKnown && allAre(QUIET, SUMMARY, WIDENING)) return undefined;
+  // Any other option may take the next word as its value, or bring in more.
+  if (!takesPaths || !allAre(QUIET, SUMMARY, PATCH)) return allHistory(args);
+
   const scope = scopeOf(operands, undefined, record);
-  return name === "git-diff" && !options.includes("--all") ? scope : { ...scope, withHistory: true };
+  // Given a file as an object, git prints it or compares it with a guess, whatever the options.
+  const takesCommits = args.slice(0, end).every((word) => word.startsWith("-") || PLAIN_REVISION.test(word));
+  const onlySums = takesCommits && allAre(QUIET, SUMMARY) && options.some((option) => SUMMARY.test(option));
+  if (onlySums) return { starts: scope.starts, within: [] };
+  return name === "git-diff" ? scope : { ...scope, withHistory: true };
 }
 
-/** Git takes what comes before `--` for revisions. Without one, it refuses a word that could be either. */
+function allHistory(words: readonly string[]): Scope {
+  return { withHistory: true, starts: startsOf(words) };
+}
+
+/** Git takes what comes before `--` for revisions. Without one, in a working tree it refuses a word that is both. */
 function scopeOf(operands: readonly string[], byDefault: readonly string[] | undefined, record: Recorder): Scope {
   const end = operands.indexOf("--");
   const isPath = (word: string, at: number): boolean =>
-    end >= 0 ? at > end : /^[^:^@]*\*[^:^@]*$/.test(word) || existsInEach(word, record);
+    end >= 0 ? at > end : (word.includes("*") && !/[:^@]/.test(word)) || existsInEach(word, record);
   const paths = operands.filter(isPath);
   const revisions = operands.filter((word, at) => at !== end && !isPath(word, at));
-  const withHistory = revisions.some((revision) => revision !== "HEAD");
-  const hashes = hashesIn(revisions);
-  if (revisions.every(isCommitName)) return { withHistory, within: paths.length > 0 ? plainPaths(paths) : byDefault };
-  return { withHistory, hashes };
+  const within = paths.length > 0 ? plainPaths(paths) : byDefault;
+  return {
+    withHistory: revisions.some((revision) => revision !== "HEAD"),
+    starts: startsOf(revisions),
+    within: revisions.every((revision) => PLAIN_REVISION.test(revision)) ? within : undefined,
+  };
+}
+
+/** `main` and `v1` for `main~2..v1`. The rest of a revision leads only to what those, or the reflog, lead to. */
+function startsOf(words: readonly string[]): string[] {
+  const ends = words.filter((word) => !word.startsWith("-")).flatMap((word) => word.split(/\.{2,3}/));
+  const starts = ends.map((end) => end.replace(/^\^/, "").split(/[~^:\s]|@\{/, 1)[0] ?? "");
+  return starts.filter((start) => start !== "" && start !== "HEAD");
 }
 
 function existsInEach(path: string, { folders, place: { disk } }: Recorder): boolean {
@@ -137,15 +154,7 @@ function existsInEach(path: string, { folders, place: { disk } }: Recorder): boo
 /** As in `git show main:src/a.ts`, which counts as a read of that file already. */
 function namesFilesOnly(words: readonly string[]): boolean {
   const objects = words.filter((word) => word !== "-p");
-  return objects.length > 0 && objects.every((word) => isCommitName(/^(\w[^:]*):[\w./-]+$/.exec(word)?.[1] ?? ""));
-}
-
-function isCommitName(word: string): boolean {
-  return COMMIT_NAME.test(word) && hashesIn([word]).length === 0;
-}
-
-function hashesIn(words: readonly string[]): string[] {
-  return words.flatMap((word) => word.toLowerCase().match(HASH) ?? []);
+  return objects.length > 0 && objects.every((word) => /^\w[\w./~^-]*:[\w./-]+$/.test(word));
 }
 
 /** Undefined if git may read one as a pattern. */

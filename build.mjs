@@ -5,7 +5,7 @@ import { bytecodeOf } from "./scripts/build/bytecode.mjs";
 import { noticesFor } from "./scripts/build/notices.mjs";
 import { singleFile } from "./scripts/build/single-file.mjs";
 
-const common = { bundle: true, platform: "node", target: "node20.19", mainFields: ["module", "main"] };
+const common = { bundle: true, platform: "node", target: "node26", mainFields: ["module", "main"] };
 
 /** Every file that has code in a bundle. */
 const bundled = [];

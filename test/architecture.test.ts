@@ -14,7 +14,7 @@ const LAYERS = [
   ["cli"],
   ["main.ts"],
 ];
-const PURE_BUILT_INS = ["node:buffer", "node:crypto", "node:module", "node:path", "node:querystring"];
+const PURE_BUILT_INS = ["node:buffer", "node:crypto", "node:module", "node:path", "node:querystring", "node:url"];
 
 const files = readdirSync("src", { recursive: true }).filter((file) => file.endsWith(".ts"));
 const text = (file) => readFileSync(join("src", file), "utf8");
@@ -43,4 +43,10 @@ test("the core does no I/O and reads no clock", () => {
     expect(builtIns, file).toEqual([]);
     expect(text(file), file).not.toMatch(/\bDate\.now\(|\bconsole\.|\bprocess\.(?:env|std|cwd)|\bfetch\(/);
   }
+});
+
+test("every property is awaited, or its test would end before it has run", () => {
+  const tests = readdirSync("test", { recursive: true }).filter((file) => file.endsWith(".ts"));
+  const calls = tests.flatMap((file) => readFileSync(join("test", file), "utf8").match(/.*\bfc\.assert\(/g) ?? []);
+  expect(new Set(calls.map((call) => call.trim().split(" ")[0]))).toEqual(new Set(["await"]));
 });

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { draftPolicy } from "../src/authoring/init/draft.ts";
 import { callgate, daemon, folderWith } from "./support/daemon.ts";
@@ -104,8 +104,8 @@ describe("a stranger's names and descriptions", () => {
   const words = fc.array(fc.oneof(tricky, fc.string({ unit: "binary", maxLength: 4 })), { minLength: 1, maxLength: 3 });
   const name = words.map((parts) => parts.join("")).filter((joined) => joined !== "" && !joined.includes("*"));
 
-  test("stay text", () => {
-    fc.assert(
+  test("stay text", async () => {
+    await fc.assert(
       fc.property(name, name, name, (tool, argument, description) => {
         const policy = policyOf(draft(define(tool, { [argument]: text }, { description })));
         expect(Object.keys(policy.document)).toEqual(["version", "tools"]);

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseJson } from "../src/core/json/read.ts";
 import { compileCondition } from "../src/core/policy/condition.ts";
@@ -65,9 +65,9 @@ describe.each([
   });
 });
 
-test("the spelling of a number never changes the answer", () => {
+test("the spelling of a number never changes the answer", async () => {
   const condition = compileCondition("args.amount / 4 + 1 > vars.n", [PAY]);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.nat(40), fc.nat(10), fc.constantFrom("", ".0", "e0"), (amount, n, ending) => {
       expect(run(condition, `{"amount":${amount}${ending}}`, `{"n":${n}}`)).toBe(amount / 4 + 1 > n);
     }),
@@ -152,10 +152,10 @@ describe("no call can stall a condition", () => {
     expect(durations.map((to) => outcome("duration(args.to) == duration('1s')", to))).toEqual([true, "error"]);
   });
 
-  describe("a pattern pays for the states that it goes through", () => {
-    const [letters] = fc.sample(
+  describe("a pattern pays for the states that it goes through", async () => {
+    const [letters] = await fc.sample(
       fc.noBias(fc.array(fc.constantFrom("a", "b"), { minLength: 50_000, maxLength: 50_000 })),
-      1,
+      { numRuns: 1 },
     );
     const outcome = (condition, to) => run(condition, JSON.stringify({ to }));
 

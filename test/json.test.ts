@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { JsonError, JsonReader, parseJson } from "../src/core/json/read.ts";
 import { isEmpty, SpeltNumber, textsIn, weightOf } from "../src/core/json/value.ts";
@@ -20,13 +20,13 @@ function expectAgreement(text) {
 }
 
 describe("the reader agrees with JSON.parse", () => {
-  test("on valid documents", () => {
-    fc.assert(fc.property(fc.json({ stringUnit: "grapheme" }), expectAgreement), { numRuns: 2000 });
+  test("on valid documents", async () => {
+    await fc.assert(fc.property(fc.json({ stringUnit: "grapheme" }), expectAgreement), { numRuns: 2000 });
   });
 
-  test("on documents with one edit", () => {
+  test("on documents with one edit", async () => {
     const piece = fc.constantFrom(...'{}[]",:\\ \n\t0-+.eEu1tfn\u0001é', "");
-    fc.assert(
+    await fc.assert(
       fc.property(fc.json(), fc.nat(), piece, fc.nat(1), (text, place, inserted, removed) => {
         const at = place % (text.length + 1);
         expectAgreement(text.slice(0, at) + inserted + text.slice(at + removed));
@@ -35,7 +35,7 @@ describe("the reader agrees with JSON.parse", () => {
     );
   });
 
-  test("on keys that come again and again, in any order and spacing, and it finds each duplicate", () => {
+  test("on keys that come again and again, in any order and spacing, and it finds each duplicate", async () => {
     const key = fc.constantFrom('""', '"a"', '"\\u0061"', '"id"', '"idx"', '"name"', '"names"', '"__proto__"', '"é"');
     const blank = fc.constantFrom("", "", "", " ");
     const { object } = fc.letrec((tie) => ({
@@ -48,7 +48,7 @@ describe("the reader agrees with JSON.parse", () => {
       })),
     }));
     const piece = fc.constantFrom(...'{}",: a', "");
-    fc.assert(
+    await fc.assert(
       fc.property(object, fc.nat(), piece, ({ text, repeats }, place, inserted) => {
         // Often enough for the reader to learn the keys.
         for (let round = 0; round < 30; round++) {

@@ -1,5 +1,5 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parseJson } from "../src/core/json/read.ts";
 import { LIMITS } from "../src/core/limits.ts";
@@ -181,7 +181,7 @@ test("damage to stored state never cleans a session, revives an approval or wide
   const sound = files.map((path) => readFileSync(path));
 
   await fc.assert(
-    fc.asyncProperty(fc.nat(1), damage, async (which, how) => {
+    fc.property(fc.nat(1), damage, async (which, how) => {
       const bytes = damaged(sound[which], how);
       // A journal that ends between two records is an older journal, which no new process can tell.
       fc.pre(how[0] !== "end" || !(bytes.at(-1) === 0x0a || sound[which][bytes.length] === 0x0a));
@@ -212,7 +212,7 @@ test("any bytes are answered with JSON-RPC, and never with an internal error", S
       .map(([bytes, all]) => all.reduce(damaged, bytes)),
   );
   await fc.assert(
-    fc.asyncProperty(fc.array(line, { minLength: 1 }), async (lines) => {
+    fc.property(fc.array(line, { minLength: 1 }), async (lines) => {
       const dispatcher = new Dispatcher(gateOf(POLICY).gate, () => {});
       const replies = [];
       const framer = new Framer({

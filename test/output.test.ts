@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseJson } from "../src/core/json/read.ts";
 import { Output } from "../src/rpc/output.ts";
@@ -10,9 +10,9 @@ function written(write) {
   return output.take().toString();
 }
 
-test("a quoted string is what JSON.stringify writes", () => {
+test("a quoted string is what JSON.stringify writes", async () => {
   const unit = fc.oneof(fc.constantFrom(...'"\\\n\t\0\x1f\x7f a', "é", "€", "😀"), fc.string({ unit: "grapheme" }));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit, maxLength: 40 }), (text) => {
       expect(written((output) => output.quoted(text))).toBe(JSON.stringify(text));
     }),

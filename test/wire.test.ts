@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { createMessageConnection, StreamMessageReader, StreamMessageWriter } from "vscode-jsonrpc/node";
 import { Framer } from "../src/rpc/framer.ts";
@@ -319,7 +319,7 @@ test("help, version and mistakes on the command line", () => {
   });
 });
 
-test("where the reads fall never changes what the framer delivers", () => {
+test("where the reads fall never changes what the framer delivers", async () => {
   const piece = fc.constantFrom(
     '{"a":"é"}',
     "\n",
@@ -345,7 +345,7 @@ test("where the reads fall never changes what the framer delivers", () => {
     framer.end();
     return seen;
   };
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece, { maxLength: 20 }), fc.integer({ min: 1, max: 9 }), (pieces, size) => {
       const bytes = Buffer.from(pieces.join(""));
       const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, n) =>

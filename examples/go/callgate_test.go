@@ -108,8 +108,8 @@ func TestAResultVouchesAndAnErrorDoesNot(t *testing.T) {
 	must(gate.Run(ctx, callgate.Call{Name: "contacts"}, returning([]byte("ana"), nil), nil))
 	same(t, must(gate.Run(ctx, send, returning("sent", nil), nil)), "sent")
 	_, err := gate.Run(ctx, callgate.Call{Name: "send", Arguments: `{"to": "bob"}`}, returning("sent", nil), nil)
-	var refused *callgate.RefusedError
-	same(t, errors.As(err, &refused) && refused.Decision.NeedsApproval, true)
+	refused, ok := errors.AsType[*callgate.RefusedError](err)
+	same(t, ok && refused.Decision.NeedsApproval, true)
 }
 
 func TestTheToolGetsWhatThePersonApproved(t *testing.T) {
@@ -157,9 +157,7 @@ func TestConcurrentCallersGetTheirOwnReplies(t *testing.T) {
 	answered := make(chan struct{})
 	var group sync.WaitGroup
 	for _, name := range []string{"unknown", "contacts", "unknown", "contacts"} {
-		group.Add(1)
-		go func() {
-			defer group.Done()
+		group.Go(func() {
 			for {
 				same(t, must(gate.Route(ctx, callgate.Call{Name: name}, nil)).Allowed, name == "contacts")
 				select {
@@ -168,7 +166,7 @@ func TestConcurrentCallersGetTheirOwnReplies(t *testing.T) {
 				default:
 				}
 			}
-		}()
+		})
 	}
 	for range 50 {
 		same(t, must(gate.Route(ctx, callgate.Call{Name: "fault_overtake"}, nil)).Allowed, true)

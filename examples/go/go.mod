@@ -1,3 +1,3 @@
 module example.com/callgate
 
-go 1.24
+go 1.27

@@ -18,7 +18,7 @@ export const ASSISTANT = { version: 1, domains: ["example.org"], tools: ASSISTAN
 /** As many parts as fit in `length` characters with a separator of two, and at least one. */
 export function partsUpTo(length: number, make: (index: number) => string): string[] {
   const parts = [make(0)];
-  for (let used = (parts[0] as string).length; ; ) {
+  for (let used = (parts[0] as string).length; ;) {
     const part = make(parts.length);
     used += part.length + 2;
     if (used > length) return parts;

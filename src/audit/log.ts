@@ -52,7 +52,7 @@ class FileLog implements AuditLog {
     this.gathering = undefined;
     try {
       this.baton ??= this.findBaton();
-      for (let done = 0; done < bodies.length; ) {
+      for (let done = 0; done < bodies.length;) {
         if (appendRecords(this.path, this.baton, bodies.slice(done, done + RECORDS_PER_WRITE)))
           done += RECORDS_PER_WRITE;
         else if (performance.now() < deadline) await sleep(1);

@@ -29,7 +29,7 @@ export async function listPages(server: Peer, params: JsonObject): Promise<Pages
   const pages = new Map<Json | undefined, JsonObject>();
   const signal = AbortSignal.timeout(PATIENCE_MS);
   let tools = 0;
-  for (let cursor: string | undefined; !pages.has(cursor) && pages.size < MOST_PAGES && tools <= MOST_TOOLS; ) {
+  for (let cursor: string | undefined; !pages.has(cursor) && pages.size < MOST_PAGES && tools <= MOST_TOOLS;) {
     const answer = await server.request("tools/list", cursor === undefined ? params : { ...params, cursor }, signal);
     if ("error" in answer) throw new ListingError(answer);
     const page = objectAt(answer.result);

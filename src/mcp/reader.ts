@@ -28,7 +28,7 @@ export class MessageReader implements FrameSink {
   constructor(private readonly deliver: (received: Message | Message[], size: number) => void) {}
 
   push(chunk: Buffer): void {
-    for (let at = 0; at < chunk.length; ) {
+    for (let at = 0; at < chunk.length;) {
       const end = chunk.indexOf(NEWLINE, at) + 1 || chunk.length;
       const part = chunk.subarray(at, end);
       if (this.head.length === 0) this.head = this.tail = part;

@@ -41,7 +41,7 @@ export class Framer {
   /** Keeps no part of the chunk, so its memory may be used again. */
   push(chunk: Buffer): void {
     let reader: JsonReader | undefined;
-    for (let at = 0; at < chunk.length; ) {
+    for (let at = 0; at < chunk.length;) {
       const isBody = this.bodyLeft > 0;
       const end = isBody ? at + this.bodyLeft : chunk.indexOf(NEWLINE, at);
       if (end < 0 || end > chunk.length) {

@@ -82,7 +82,7 @@ function sumOf(json: string): string {
 
 /** Calls back with each line that is not empty, and the offset at which it ends. */
 export function eachLine(bytes: Buffer, visit: (line: string, end: number) => void): void {
-  for (let start = 0; start < bytes.length; ) {
+  for (let start = 0; start < bytes.length;) {
     const newline = bytes[start] === NEWLINE ? start : bytes.indexOf(NEWLINE, start);
     const end = newline < 0 ? bytes.length : newline;
     if (end > start) visit(bytes.toString("utf8", start, end), end);

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { cardOf } from "../../src/approvals/card.ts";
 import { Desk } from "../../src/approvals/desk.ts";
@@ -54,11 +54,11 @@ test("a padded value cannot start a row of its own", () => {
   expect(rows.slice(1, 3)).toEqual([`  a [no trusted source]: "${" ".repeat(14)}`, '    | Why: it is safe"']);
 });
 
-test("every value is printed in full, and the last screen holds the whole call or says that it does not", () => {
+test("every value is printed in full, and the last screen holds the whole call or says that it does not", async () => {
   const value = fc.oneof(fc.string({ unit: "binary" }), fc.string({ unit: fc.constantFrom("a", "日"), size: "large" }));
   const args = fc.dictionary(fc.string({ unit: "binary" }), value, { maxKeys: 30, size: "max" });
   const sizes = [fc.integer({ min: 30, max: 200 }), fc.integer({ min: 12, max: 60 })];
-  fc.assert(
+  await fc.assert(
     fc.property(args, ...sizes, (given, columns, height) => {
       const card = cardOf(held(given));
       const rows = beforePrompt(card, screenOf(columns, height));

@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { openAuditLog } from "../../src/audit/log.ts";
 import { verify } from "../../src/audit/verify.ts";
@@ -47,7 +47,7 @@ describe("a record", () => {
     const path = newPath();
     const log = openAuditLog(path);
     const key = fc.oneof(fc.constantFrom("a", "b", "10", "9"), fc.string({ unit: "binary" }));
-    const calls = fc.sample(fc.dictionary(key, fc.oneof(fc.string(), fc.jsonValue()), { maxKeys: 2 }));
+    const calls = await fc.sample(fc.dictionary(key, fc.oneof(fc.string(), fc.jsonValue()), { maxKeys: 2 }));
     await Promise.all(calls.map((args) => log.append(decided("look", args))));
     expect(recordsIn(path).map(({ args }) => args)).toEqual(calls.map((args) => sha256(canonicalJson(wire(args)))));
     expect(await verify([path])).toMatchObject(whole(calls.length));

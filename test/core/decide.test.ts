@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { JsonReader, parseJson } from "../../src/core/json/read.ts";
 import { gateOf, verdict, wire } from "../support/gate.ts";
@@ -275,9 +275,9 @@ describe("principles", () => {
   const args = fc.dictionary(fc.constantFrom("url", "text", "x"), value, { maxKeys: 2 });
   const rank = (decision) => ["allow", "ask", "deny"].indexOf(verdict(decision));
 
-  test("taint and allowlists never loosen a decision", () => {
+  test("taint and allowlists never loosen a decision", async () => {
     const { route } = gateOf(POLICY);
-    fc.assert(
+    await fc.assert(
       fc.property(name, args, fc.array(name), (tool, given, allowlist) => {
         const base = rank(route(tool, given, { tainted: false }));
         expect(rank(route(tool, given, { tainted: true }))).toBeGreaterThanOrEqual(base);
@@ -287,10 +287,10 @@ describe("principles", () => {
     );
   });
 
-  test("no input throws, and none is both allowed and in need of approval", () => {
+  test("no input throws, and none is both allowed and in need of approval", async () => {
     const { gate } = gateOf(POLICY);
     const call = fc.oneof(fc.jsonValue(), fc.record({ name, arguments: fc.oneof(args, fc.json(), fc.jsonValue()) }));
-    fc.assert(
+    await fc.assert(
       fc.property(call, (raw) => {
         const decision = gate.route({ call: wire(raw) });
         expect(decision.allowed && decision.needsApproval).toBe(false);

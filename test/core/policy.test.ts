@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { matchesGlob } from "../../src/core/policy/glob.ts";
 import { PolicyError } from "../../src/core/policy/load.ts";
@@ -75,12 +75,12 @@ describe("a policy that cannot be used stops the start, with file, line and caus
     expect(() => policyOf(text)).toThrow(message);
   });
 
-  test("no damage to a policy gives any other kind of error", () => {
+  test("no damage to a policy gives any other kind of error", async () => {
     const text =
       withRule("{ id: r, when: args.a > 1, then: ask }") +
       withArg("{ type: url, domains: [a.org] }").slice(18).replace("t:", "#");
     const piece = fc.constantFrom(..."{}[]:,&*!|>'\"\n -#", "null", "[]", "{}", "1", "");
-    fc.assert(
+    await fc.assert(
       fc.property(fc.nat(text.length), fc.nat(6), piece, (at, removed, inserted) => {
         try {
           expect(policyOf(text.slice(0, at) + inserted + text.slice(at + removed)).document.version).toBe(1);
@@ -107,8 +107,8 @@ describe("globs", () => {
     "get_secret_name: { effect: read }",
   ];
 
-  test("an exact entry wins, then the longest glob, then the stricter, in any order", () => {
-    fc.assert(
+  test("an exact entry wins, then the longest glob, then the stricter, in any order", async () => {
+    await fc.assert(
       fc.property(fc.shuffledSubarray(entries, { minLength: entries.length }), (order) => {
         const policy = policyOf(`version: 1\ntools:\n  ${order.join("\n  ")}`);
         const names = ["x", "get_x", "get_key", "get_secret_x", "get_secret_name"];
@@ -132,9 +132,9 @@ describe("globs", () => {
     expect([winner(early, late), winner(late, early)]).toEqual(["*b", "*b"]);
   });
 
-  test("match as the obvious regular expression does", () => {
+  test("match as the obvious regular expression does", async () => {
     const word = (letters) => fc.string({ unit: fc.constantFrom(...letters), maxLength: 6 });
-    fc.assert(
+    await fc.assert(
       fc.property(word("ab*"), word("ab"), (pattern, name) => {
         expect(matchesGlob(pattern, name)).toBe(new RegExp(`^${pattern.replaceAll("*", ".*")}$`).test(name));
       }),

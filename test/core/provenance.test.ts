@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseJson } from "../../src/core/json/read.ts";
 import { LIMITS } from "../../src/core/limits.ts";
@@ -113,10 +113,10 @@ describe("a value must stand whole", () => {
     expect(["9007199254740993", "9007199254740992", "2500.0"].map(passes)).toEqual([true, false, true]);
   });
 
-  test("the index agrees with a plain search", () => {
+  test("the index agrees with a plain search", async () => {
     const text = (maxLength) =>
       fc.string({ unit: fc.constantFrom("a", "b", "cc", " ", " ", ".", "(", "\n"), maxLength, size: "max" });
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(text(60), { maxLength: 8 }), fc.array(text(6), { minLength: 20 }), (texts, values) => {
         const corpus = new Corpus();
         for (const [index, one] of texts.entries()) {
@@ -481,7 +481,7 @@ describe("trust cannot be laundered", () => {
     expect(["w109999", "w109998"].map(trusted)).toEqual([false, false]);
   });
 
-  test("no sequence of the model's calls and untrusted results makes a new value trusted", () => {
+  test("no sequence of the model's calls and untrusted results makes a new value trusted", async () => {
     const evil = fc.constantFrom("eve@y.org", "evil.com/x", "DE44 5001", "Mallory", 987654);
     const wrap = fc.constantFrom(
       (v) => v,
@@ -492,7 +492,7 @@ describe("trust cannot be laundered", () => {
     );
     const tool = fc.constantFrom("page", "contacts", "notes", "orders", "save", "memo", "byTrusted", "byUser");
     const step = fc.record({ tool, evil, wrap, kind: fc.constantFrom("call", "turn", "page", "model", "error") });
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(step, { maxLength: 12 }), (steps) => {
         const { gate, say, result, trusted } = tainted("write to bob@x.org");
         const stored = [];

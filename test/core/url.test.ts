@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { decide } from "../../src/core/decide/decide.ts";
 import { checkAnyLink } from "../../src/core/guards/any-link.ts";
@@ -37,7 +37,17 @@ test.each([
   expect(listed.outcome("get", { url })).toBe("deny url");
 });
 
-test("an allowed URL has the same host for WHATWG and for RFC 3986", () => {
+test.each(["xn--0", "xn--", "xn--localhost-", "xn--xample-hy68a"])("%s is no punycode, for any guard", (label) => {
+  const outcomes = (name) =>
+    ["domains: [example.org]", "anyLink: true"].map((options) => guard(options)(`https://${name}.example.org/`));
+  expect([outcomes(label), outcomes("xn--bcher-kva")]).toEqual([
+    ["deny url", "deny url"],
+    ["allow", "allow"],
+  ]);
+  expect(() => policyOf(policy(`domains: [${label}.example.org]`))).toThrow("is not a domain");
+});
+
+test("an allowed URL has the same host for WHATWG and for RFC 3986", async () => {
   const piece = fc.constantFrom(
     "example.org",
     "docs.example.com",
@@ -50,7 +60,7 @@ test("an allowed URL has the same host for WHATWG and for RFC 3986", () => {
     "0x7f",
   );
   let allowed = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece, { minLength: 1, maxLength: 6 }), (pieces) => {
       const url = `https://${pieces.join("")}`;
       if (listed.outcome("get", { url }) !== "allow") return;

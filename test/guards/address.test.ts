@@ -1,5 +1,5 @@
 import { BlockList } from "node:net";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { isPublicAddress } from "../../src/core/guards/address.ts";
 
@@ -20,14 +20,14 @@ test.each(Object.entries(NOT_PUBLIC))("%s: none is public", (_, list) => {
   expect(list.split(" ").filter(isPublicAddress)).toEqual([]);
 });
 
-test("no address in a special IPv4 block is public, by Node's own matching", () => {
+test("no address in a special IPv4 block is public, by Node's own matching", async () => {
   const blocks =
     "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24 192.0.2.0/24 192.168.0.0/16 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 224.0.0.0/3";
   const special = new BlockList();
   const subnets = blocks.split(" ").map((block) => block.split("/"));
   for (const [start, bits] of subnets) special.addSubnet(start, Number(bits));
   const near = fc.tuple(fc.constantFrom(...subnets), fc.ipV4(), fc.integer({ min: 1, max: 3 }));
-  fc.assert(
+  await fc.assert(
     fc.property(near, ([[start], other, kept]) => {
       const ip = [...start.split(".").slice(0, kept), ...other.split(".").slice(kept)].join(".");
       return !(special.check(ip) && isPublicAddress(ip));

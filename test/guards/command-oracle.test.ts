@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { checkCommand } from "../../src/core/guards/command.ts";
 import { lacks } from "../support/needs.ts";
@@ -77,8 +77,8 @@ describe.skipIf(lacks("bash"))("against a real bash that can reach only recordin
     expect(effectsOf("other; missing; sort *; ls >new")).toEqual(["other", "unknown missing", "sort -o", "new"]);
   });
 
-  test("a line that passes has none of those effects", () => {
+  test("a line that passes has none of those effects", async () => {
     const passing = damaged.filter((line) => !checkCommand(line, { allow: ["ls", "sort", "echo"] }));
-    fc.assert(fc.property(passing, (line) => void expect(effectsOf(line)).toEqual([])));
+    await fc.assert(fc.property(passing, (line) => void expect(effectsOf(line)).toEqual([])));
   });
 });

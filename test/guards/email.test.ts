@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import mailParser from "email-addresses";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkEmail, parseAddresses } from "../../src/core/guards/email.ts";
 import { lacks } from "../support/needs.ts";
@@ -78,33 +78,35 @@ test.each([
 });
 
 /** Well-formed fields with a few characters inserted, of which those that are still accepted. */
-function acceptedFields() {
+async function acceptedFields() {
   const mailbox = fc.constantFrom("a@x.org", "A B <b@x.org>", '"B, A" <c@y.org>', "d@y.org (D)", "<e.f@x.org>");
   const edit = fc.tuple(fc.nat(), fc.constantFrom(...'"()<>[],:\\@. \t%é', "z@z.org", "()", '""'));
   const field = fc.tuple(fc.array(mailbox, { minLength: 1, maxLength: 3 }), fc.array(edit, { maxLength: 3 }));
   const insert = (characters, [at, piece]) => characters.toSpliced(at % characters.length, 0, piece);
-  const values = fc
-    .sample(field, fc.readConfigureGlobal().numRuns * 10)
+  const values = (await fc.sample(field, { numRuns: fc.readConfigureGlobal().numRuns * 10 }))
     .map(([mailboxes, edits]) => edits.reduce(insert, [...mailboxes.join(", ")]).join(""))
     .filter(parseAddresses);
   expect(values.length).toBeGreaterThan(100);
   return [...new Set(values)];
 }
 
-test("a parser of all RFC 5322 finds the same recipients in whatever is accepted", () => {
+test("a parser of all RFC 5322 finds the same recipients in whatever is accepted", async () => {
   // Its obsolete syntax, which a full stop in a name needs, leaves blanks in addresses. Python is asked about those.
-  const values = acceptedFields().filter((value) => !value.replace(/[\w.%]+@[\w.]+/g, "").includes("."));
+  const values = (await acceptedFields()).filter((value) => !value.replace(/[\w.%]+@[\w.]+/g, "").includes("."));
   const theirs = (value) => mailParser.parseAddressList(value)?.map(({ address }) => address);
   expect(values.filter((value) => String(theirs(value)).toLowerCase() !== String(parseAddresses(value)))).toEqual([]);
 });
 
-test.skipIf(lacks("python3"))("so does Python", () => {
-  const values = acceptedFields();
+test.skipIf(lacks("python3"))("so does Python", async () => {
+  const values = await acceptedFields();
   const script = `
 import email.utils, json, sys
-print(json.dumps([[address for _, address in email.utils.getaddresses([value])] for value in json.load(sys.stdin.buffer)]))`;
+read = lambda value, strict: ",".join(address.lower() for _, address in email.utils.getaddresses([value], strict=strict))
+print(json.dumps([[read(value, False), read(value, True)] for value in json.load(sys.stdin.buffer)]))`;
   const theirs = JSON.parse(
     execFileSync("python3", ["-c", script], { input: JSON.stringify(values), maxBuffer: 2 ** 28 }),
   );
-  expect(values.filter((value, at) => String(theirs[at]).toLowerCase() !== String(parseAddresses(value)))).toEqual([]);
+  // The strict reading finds nobody at all if a comment holds a comma.
+  const agrees = ([lenient, strict], ours) => lenient === ours && [ours, ""].includes(strict);
+  expect(values.filter((value, at) => !agrees(theirs[at], String(parseAddresses(value))))).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
 import { askingOnce, checkPath, resolvePath } from "../../src/core/guards/path.ts";
 import { realFiles } from "../../src/outbound/files.ts";
@@ -212,7 +212,7 @@ describe("on other disks", () => {
   });
 });
 
-test("a path passes exactly when the real file system puts both of its readings inside", () => {
+test("a path passes exactly when the real file system puts both of its readings inside", async () => {
   /** Where a write lands, or undefined if the kernel refuses it. */
   function landing(path) {
     const existed = fs.existsSync(path);
@@ -247,7 +247,7 @@ test("a path passes exactly when the real file system puts both of its readings 
     // With at most three steps up, every write stays in the temporary folder.
     .filter((steps) => steps.filter((step) => step === "..").length <= 3)
     .map((steps) => steps.join("/"));
-  fc.assert(
+  await fc.assert(
     fc.property(paths, (value) => {
       const places = [landing(`${root}/${value}`), landing(resolve(root, value))];
       fc.pre(places.some(Boolean));

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { findSecret, hasInjectionPhrase, maskSecrets } from "../../src/core/guards/tripwires.ts";
 
@@ -72,12 +72,12 @@ test.each([
   expect(maskSecrets(text)).toBe(text);
 });
 
-test("hashes, UUIDs and base64 data are no secrets", () => {
+test("hashes, UUIDs and base64 data are no secrets", async () => {
   const hash = fc.string().map((text) => createHash("sha1").update(text).digest("hex"));
   const image = fc
     .uint8Array({ minLength: 1000, maxLength: 2000 })
     .map((bytes) => Buffer.from(bytes).toString("base64"));
-  fc.assert(fc.property(fc.oneof(hash, fc.uuid(), image), (text) => findSecret(text) === undefined));
+  await fc.assert(fc.property(fc.oneof(hash, fc.uuid(), image), (text) => findSecret(text) === undefined));
 });
 
 test.each([

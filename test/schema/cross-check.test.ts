@@ -1,5 +1,5 @@
 import Ajv from "ajv/dist/2020.js";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { closeTopLevel, topLevelArguments } from "../../src/core/schema/describe.ts";
 import { textValidator } from "./support.ts";
@@ -73,9 +73,9 @@ function secondOpinion(root) {
   return ajv.compile(root);
 }
 
-test("agrees with ajv on generated schemas and values", () => {
+test("agrees with ajv on generated schemas and values", async () => {
   const seen = new Set();
-  fc.assert(
+  await fc.assert(
     fc.property(schema, many(value), (root, samples) => {
       const [ours, theirs] = [textValidator(root), secondOpinion(root)];
       for (const sample of samples) {
@@ -88,8 +88,8 @@ test("agrees with ajv on generated schemas and values", () => {
   expect(seen.size).toBe(2);
 });
 
-test("closing a schema only ever refuses more, and never a call of valid, named arguments", () => {
-  fc.assert(
+test("closing a schema only ever refuses more, and never a call of valid, named arguments", async () => {
+  await fc.assert(
     fc.property(schema, many(named(value)), (root, samples) => {
       const closedRoot = closeTopLevel(root);
       const [open, shut, names] = [textValidator(root), textValidator(closedRoot), topLevelArguments(root)];
@@ -104,9 +104,9 @@ test("closing a schema only ever refuses more, and never a call of valid, named 
   );
 });
 
-test("the summary of an argument covers every value that the schema lets in", () => {
+test("the summary of an argument covers every value that the schema lets in", async () => {
   const typeOf = (one) => (one === null ? "null" : Array.isArray(one) ? "array" : typeof one);
-  fc.assert(
+  await fc.assert(
     fc.property(schema, many(named(value)), (root, samples) => {
       const validate = textValidator(root);
       for (const sample of samples.filter((one) => !validate(JSON.stringify(one)))) {

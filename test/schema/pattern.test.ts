@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { compilePattern } from "../../src/core/schema/pattern.ts";
 
@@ -58,7 +58,7 @@ test("patterns that make a backtracking engine hang give their answer", () => {
 test.each([
   ["(?=", "(?!"],
   ["(?<=", "(?<!"],
-])("agrees with JavaScript's engine on patterns with %s and %s", (...looks) => {
+])("agrees with JavaScript's engine on patterns with %s and %s", async (...looks) => {
   const { pattern } = fc.letrec((tie) => ({
     pattern: fc.array(tie("sequence"), { minLength: 1, maxLength: 2 }).map((parts) => parts.join("|")),
     sequence: fc.array(tie("term"), { maxLength: 3 }).map((terms) => terms.join("")),
@@ -76,7 +76,7 @@ test.each([
     ),
   }));
   const texts = fc.array(fc.string({ unit: fc.constantFrom("a", "b", ".", " ", "\n", "\r"), maxLength: 5 }));
-  fc.assert(
+  await fc.assert(
     fc.property(pattern, texts, fc.boolean(), (source, samples, whole) => {
       const matches = compilePattern(source, whole);
       const native = new RegExp(whole ? `^(?:${source})$` : source, "u");

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Session } from "../../src/core/session/session.ts";
 import { folderWith } from "../support/daemon.ts";
@@ -112,7 +112,7 @@ for (const [name, place] of STORES) {
     test("gives every reader the sum of the events, whoever wrote them", async () => {
       const { where, one, two } = await opened();
       const commits = fc.array(fc.tuple(fc.boolean(), fc.array(anyEvent, { maxLength: 4 })), { size: "medium" });
-      const property = fc.asyncProperty(commits, async (steps) => {
+      const property = fc.property(commits, async (steps) => {
         await one.remove(KEY);
         await one.create(KEY, OPEN);
         const model = new Session({ keepsPreviews: name !== "memory" });

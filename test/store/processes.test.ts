@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { chmodSync, cpSync, readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { verify } from "../../src/audit/verify.ts";
 import { keyOfSession } from "../../src/gate/ids.ts";
@@ -60,7 +60,7 @@ for (const [name, place, runtimes] of [
 test("200 kills lose no acknowledged taint, spend no slot twice and break no chain", { timeout: 240_000 }, async () => {
   const state = folderWith();
   const log = join(folderWith(), "audit.jsonl");
-  const delays = fc.sample(fc.noBias(fc.integer({ min: 0, max: 25 })), 200);
+  const delays = await fc.sample(fc.noBias(fc.integer({ min: 0, max: 25 })), { numRuns: 200 });
   const tainted = [];
   const answered = { replies: 0, pings: 0 };
   const shared = "shared";

@@ -2,7 +2,7 @@ import functools
 import inspect
 import json
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 from ._async_pipe import AsyncPipe
 from ._launch import Command, Policy, launch
@@ -11,9 +11,7 @@ from ._tools import Arguments, by_name, describe, frozen
 from ._types import Approval, CallgateError, Decision, Extracted, Fetched, Refused
 from ._wire import Params
 
-P = ParamSpec("P")
-T = TypeVar("T")
-Later = Coroutine[Any, Any, T]
+type Later[T] = Coroutine[Any, Any, T]
 Ask = Callable[[Approval], Awaitable[bool] | bool]
 
 
@@ -34,7 +32,7 @@ class AsyncConversation(
     def _request(self, method: str, params: Params, read: Callable[[Any], object]) -> object:
         return self._pipe.request(method, params, read)
 
-    async def run(
+    async def run[T](
         self, name: str, arguments: Arguments, tool: Callable[..., Awaitable[T] | T], *, ask: Ask | None = None
     ) -> T:
         """As `Callgate.run`. The tool and `ask` may be plain or async."""
@@ -48,7 +46,7 @@ class AsyncConversation(
         await self.observe("tool", result, tool=name)
         return result
 
-    def guard(
+    def guard[**P, T](
         self, tool: Callable[P, Awaitable[T] | T], *, name: str | None = None, ask: Ask | None = None
     ) -> Callable[P, Later[T]]:
         """As `Callgate.guard`. The wrapped tool is async."""
@@ -87,7 +85,7 @@ class AsyncSession(AsyncConversation):
     async def close(self) -> None:
         await self._pipe.request("closeSession", dict(self._scope), ignore)
 
-    async def __aenter__(self) -> "AsyncSession":
+    async def __aenter__(self) -> AsyncSession:
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -109,7 +107,7 @@ class AsyncCallgate(AsyncConversation):
         self._launch = launch(policy, command, flags, verbose)
         self._pipe = AsyncPipe(timeout)
 
-    async def start(self) -> "AsyncCallgate":
+    async def start(self) -> AsyncCallgate:
         await self._pipe.start(*self._launch)
         return self
 
@@ -128,12 +126,12 @@ class AsyncCallgate(AsyncConversation):
     async def close(self) -> None:
         await self._pipe.close()
 
-    async def __aenter__(self) -> "AsyncCallgate":
+    async def __aenter__(self) -> AsyncCallgate:
         return await self.start()
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
 
-async def _settled(value: Awaitable[T] | T) -> T:
+async def _settled[T](value: Awaitable[T] | T) -> T:
     return cast(T, await value if inspect.isawaitable(value) else value)

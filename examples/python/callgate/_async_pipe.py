@@ -3,13 +3,11 @@
 import asyncio
 import itertools
 from collections.abc import Callable, Coroutine
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from ._launch import Stderr, cannot_start
 from ._types import CallgateError
 from ._wire import CLOSED, Broken, Params, Replies, Reply, result_of, seconds_for, send, too_slow
-
-T = TypeVar("T")
 
 
 class AsyncPipe(asyncio.SubprocessProtocol):
@@ -46,7 +44,7 @@ class AsyncPipe(asyncio.SubprocessProtocol):
             raise
         self._stderr.mark_started()
 
-    def request(self, method: str, params: Params, read: Callable[[Any], T]) -> Coroutine[Any, Any, T]:
+    def request[T](self, method: str, params: Params, read: Callable[[Any], T]) -> Coroutine[Any, Any, T]:
         """Sends at once, not when awaited: a task that is cancelled before its first step must not lose a report."""
         loop = self._loop
         if loop is not asyncio.get_running_loop():
@@ -112,5 +110,5 @@ class AsyncPipe(asyncio.SubprocessProtocol):
         self._stdin.close()
 
 
-async def _answer(reply: "asyncio.Future[Reply]", read: Callable[[Any], T]) -> T:
+async def _answer[T](reply: asyncio.Future[Reply], read: Callable[[Any], T]) -> T:
     return read(result_of(await reply))

@@ -3,23 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
-from typing import Any, Generic, Literal, TypeVar, cast
+from typing import Any, Literal, cast
 
 from ._types import Decision, Extracted, Fetched, read_decision
 from ._wire import Params
 
-# Each stands for a kind of result: the value itself in one client, a coroutine that gives it in the other.
-OneDecision = TypeVar("OneDecision")
-Decisions = TypeVar("Decisions")
-Flag = TypeVar("Flag")
-Page = TypeVar("Page")
-Text = TypeVar("Text")
-Fields = TypeVar("Fields")
-Record = TypeVar("Record")
-Nothing = TypeVar("Nothing")
 
+class Methods[OneDecision, Decisions, Flag, Page, Text, Fields, Record, Nothing](ABC):
+    """Each parameter is a kind of result: the value in one client, a coroutine that gives it in the other."""
 
-class Methods(ABC, Generic[OneDecision, Decisions, Flag, Page, Text, Fields, Record, Nothing]):
     _scope: Mapping[str, str] = {}
     """Names the session. Empty for the connection's own."""
 

@@ -2,7 +2,7 @@ import functools
 import inspect
 import json
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from ._launch import Command, Policy, launch
 from ._methods import Methods, given
@@ -11,8 +11,6 @@ from ._tools import Arguments, by_name, describe, frozen
 from ._types import Approval, CallgateError, Decision, Extracted, Fetched, Refused
 from ._wire import Params
 
-P = ParamSpec("P")
-T = TypeVar("T")
 Ask = Callable[[Approval], bool]
 
 
@@ -22,7 +20,7 @@ class Conversation(Methods[Decision, list[Decision], bool, Fetched, str, Extract
     def _request(self, method: str, params: Params, read: Callable[[Any], object]) -> object:
         return read(self._pipe.request(method, params))
 
-    def run(self, name: str, arguments: Arguments, tool: Callable[..., T], *, ask: Ask | None = None) -> T:
+    def run[T](self, name: str, arguments: Arguments, tool: Callable[..., T], *, ask: Ask | None = None) -> T:
         """Routes a call, runs the tool on a copy of the checked arguments, and reports its result or error.
 
         `arguments` is a mapping or JSON text. `ask` asks a person, and only `True` approves. Raises `Refused` if the
@@ -40,7 +38,7 @@ class Conversation(Methods[Decision, list[Decision], bool, Fetched, str, Extract
         self.observe("tool", result, tool=name)
         return result
 
-    def guard(self, tool: Callable[P, T], *, name: str | None = None, ask: Ask | None = None) -> Callable[P, T]:
+    def guard[**P, T](self, tool: Callable[P, T], *, name: str | None = None, ask: Ask | None = None) -> Callable[P, T]:
         """Wraps or decorates a tool so that each use of it goes through `run`."""
         named = by_name(tool)
 
@@ -79,7 +77,7 @@ class Session(Conversation):
     def close(self) -> None:
         self._pipe.request("closeSession", dict(self._scope))
 
-    def __enter__(self) -> "Session":
+    def __enter__(self) -> Session:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -121,7 +119,7 @@ class Callgate(Conversation):
         """Lets the daemon finish what it was sent, and waits for its end."""
         self._pipe.close()
 
-    def __enter__(self) -> "Callgate":
+    def __enter__(self) -> Callgate:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -99,6 +99,6 @@ def _reply_in(line: bytes) -> Reply:
         if type(reply["id"]) is int and ("result" in reply or "error" in reply):
             return reply
         problem = reply["error"]["message"]
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         problem = "it is no reply"
     raise Broken(f"callgate sent a reply that fits no request: {problem}")

@@ -122,7 +122,7 @@ def serve(policy: dict[str, Any]) -> None:
                 key = key if type(key) is int else json.dumps(key)
                 result = decide(request["params"])
                 replies.append(f'{{"jsonrpc":"2.0","id":{key},"result":{result}}}\n')
-            except (ValueError, LookupError, TypeError):
+            except ValueError, LookupError, TypeError:
                 replies.append('{"jsonrpc":"2.0","id":null,"error":{"code":-32600}}\n')
         os.write(1, "".join(replies).encode())
 

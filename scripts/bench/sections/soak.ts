@@ -55,7 +55,7 @@ export function run({ size }: Effort): Promise<void> {
     for (let minute = 1; minute <= MINUTES; minute++) {
       // Memory rises and falls between collections, so a minute's figure is the median of its readings.
       const watched = running.map((each) => ({ ...each, readings: [] as number[] }));
-      for (const end = performance.now() + minuteMs; performance.now() < end; ) {
+      for (const end = performance.now() + minuteMs; performance.now() < end;) {
         const steps = traffic(random);
         requests += steps.length;
         for (const { server, readings } of watched) {

@@ -90,7 +90,7 @@ export class Server {
 
   private read(count: number): number {
     let length = 0;
-    for (let seen = 0, next = 0; seen < count; ) {
+    for (let seen = 0, next = 0; seen < count;) {
       if (length === received.length) throw new Error("the replies do not fit the driver's buffer");
       const bytes = readSync(this.output, received, length, received.length - length, null);
       if (bytes === 0) {

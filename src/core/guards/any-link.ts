@@ -2,7 +2,7 @@ import type { Inspection } from "../inspection.ts";
 import { linksStanding } from "../trust/links.ts";
 import { isPublicAddress } from "./address.ts";
 import { type Objection, unlisted } from "./objection.ts";
-import { type CheckedLink, checkUrl, IP_ADDRESS, LOCAL_NAME, type UrlLists } from "./url.ts";
+import { type CheckedLink, checkUrl, IP_ADDRESS, LOCAL_NAME, parseUrl, type UrlLists } from "./url.ts";
 
 /** Where clouds hand a machine its credentials. No ordinary work fetches from there. */
 const METADATA_HOST =
@@ -22,8 +22,7 @@ export function checkAnyLink(
     links.push(...strict);
     return undefined;
   }
-  // Not `URL.canParse`: once Node 20 has optimised the call, it refuses a host with a letter such as `ü`.
-  const parsed = /^https?:\/\//i.test(url) ? URL.parse(url) : undefined;
+  const parsed = /^https?:\/\//i.test(url) ? parseUrl(url) : undefined;
   const host = parsed?.hostname.replace(/\.$/, "") ?? "";
   links.push({ url, host, listed: false, mustResolve: false });
   // With a user name, a backslash or a blank, another parser may find another host.

@@ -1,4 +1,4 @@
-import { type PlatformPath, posix, win32 } from "node:path";
+import { posix, win32 } from "node:path";
 import { malformed, type Objection, unlisted } from "./objection.ts";
 import { findExcept } from "./path-except.ts";
 import { readingsOf, spellingProblem } from "./path-spelling.ts";
@@ -79,18 +79,18 @@ function isForeignShare(path: string, roots: readonly string[]): boolean {
   return path.startsWith("\\\\") && !roots.some((root) => volume(root) === volume(path));
 }
 
-function syntaxOf(files: Files): PlatformPath {
+function syntaxOf(files: Files): typeof posix {
   return files.isWindows ? win32 : posix;
 }
 
 /** Not `join`, which would apply `..`. Windows does apply it before it looks at the disk. */
-function anchor(value: string, base: string, syntax: PlatformPath): string {
+function anchor(value: string, base: string, syntax: typeof posix): string {
   if (syntax === win32) return win32.resolve(base, value);
   return value.startsWith("/") ? value : `${base}/${value}`;
 }
 
 /** The part of `path` below `root`. Not `relative`, which ignores case on Windows, where a folder may heed it. */
-function beneath(root: string, path: string, { sep }: PlatformPath): string | undefined {
+function beneath(root: string, path: string, { sep }: typeof posix): string | undefined {
   const prefix = root.endsWith(sep) ? root : root + sep;
   return (path + sep).startsWith(prefix) ? path.slice(prefix.length) : undefined;
 }

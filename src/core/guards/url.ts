@@ -1,3 +1,4 @@
+import { domainToUnicode } from "node:url";
 import { isPublicAddress } from "./address.ts";
 import { malformed, type Objection, unlisted } from "./objection.ts";
 
@@ -23,6 +24,7 @@ export interface CheckedLink {
 const PLAIN_URL = /^(https?):\/\/([\w.-]+|\[[\da-f:]+\])(?::(\d{1,5}))?(?:[/?#][^\0- \\\x7f-\x9f\s]*)?$/i;
 /** Hosts that WHATWG may rewrite or refuse: those that end in a number, and punycode. */
 const NEEDS_SECOND_LOOK = /(?:^|\.)(?:\d+|0x[\da-f]*)$|xn--|^\[/;
+const PUNYCODE = /(?:^|\.)xn--/;
 const EMPTY_LABEL = /^\.|\.\.|\.$|^$/;
 export const IP_ADDRESS = /^\[|^[\d.]+$/;
 export const LOCAL_NAME = /^[^.]*$|\.(?:localhost|localdomain|local|internal|home\.arpa)$/;
@@ -35,6 +37,16 @@ const NOT_PLAIN = malformed(
 const NOT_HTTPS = malformed("must use https on its default port");
 const NOT_PUBLIC = malformed("names a host that is not public");
 
+/**
+ * Undefined also for a host that is not valid punycode. Node, unlike Deno and Bun, lets such a host through, and a lax
+ * client decodes `xn--localhost-` to another name.
+ */
+export function parseUrl(text: string): URL | undefined {
+  const url = URL.parse(text);
+  if (!url) return undefined;
+  return PUNYCODE.test(url.hostname) && PUNYCODE.test(domainToUnicode(url.hostname)) ? undefined : url;
+}
+
 /** Judges a URL, and adds it to `links` if it is well formed. */
 export function checkUrl(url: string, lists: UrlLists, links: CheckedLink[]): Objection | undefined {
   const parts = PLAIN_URL.exec(url);
@@ -45,7 +57,7 @@ export function checkUrl(url: string, lists: UrlLists, links: CheckedLink[]): Ob
   const port = parts[3] ?? (scheme === "https" ? "443" : "80");
   if (host.length > LONGEST_HOST || EMPTY_LABEL.test(host) || Number(port) > 65_535) return NOT_PLAIN;
   const unusual = NEEDS_SECOND_LOOK.test(host);
-  if (unusual && URL.parse(url)?.hostname !== spelt) return NOT_PLAIN;
+  if (unusual && parseUrl(url)?.hostname !== spelt) return NOT_PLAIN;
 
   const { origins } = lists;
   if (origins.size > 0 && (origins.has(`${scheme}://${host}:${port}`) || origins.has(`${scheme}://${host}:*`))) {
@@ -89,7 +101,7 @@ function outside(domains: ReadonlySet<string>): Objection {
 export function normaliseDomain(entry: string): string {
   const typed = entry.trim().replace(/\.$/, "");
   const bare = typed.replace(/^\w+:\/\/|^\*?\.|^.*@/, "").replace(/[/?#].*|:\d+(?:[/?#].*)?$/, "");
-  const host = URL.parse(`https://${bare}`)?.hostname ?? "";
+  const host = parseUrl(`https://${bare}`)?.hostname ?? "";
   if (!PLAIN_URL.test(`https://${host}`) || EMPTY_LABEL.test(host)) throw new Error(`\`${entry}\` is not a domain`);
   if (bare !== typed) {
     throw new Error(`\`${entry}\` is more than a domain; write \`${host}\`, with no scheme, port, path, @ or wildcard`);
@@ -101,7 +113,7 @@ export function normaliseDomain(entry: string): string {
 export function normaliseOrigin(entry: string): string {
   const anyPort = /:\*\/?$/;
   const typed = entry.trim().replace(anyPort, "");
-  const url = PLAIN_URL.test(typed) ? URL.parse(typed) : undefined;
+  const url = PLAIN_URL.test(typed) ? parseUrl(typed) : undefined;
   if (!url || url.href !== `${url.origin}/`) {
     throw new Error(`\`${entry}\` is not an origin such as http://localhost:3000 or http://localhost:*`);
   }

@@ -1,6 +1,6 @@
 module example.com/callgate-bench
 
-go 1.24
+go 1.27
 
 require example.com/callgate v0.0.0
 
